@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: MIT
+// The seam. Everything that synchronises goes through one template parameter, `Sync`. This is the
+// production one; a model checker supplies its own with the same members and runs the same code.
+#pragma once
+
+#include <sys/mman.h>
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+#include <thread>
+
+#include "thread.hpp"
+
+namespace ctlpool {
+
+using TimePoint = std::chrono::steady_clock::time_point;
+inline constexpr TimePoint never = TimePoint::max();
+
+struct StdSync {
+  template <class T>
+  using Atomic = std::atomic<T>;
+  using Mutex = std::mutex;
+  using Lock = std::unique_lock<std::mutex>;
+  using Thread = detail::PosixThread;
+
+  class Condition {
+   public:
+    /// False if `deadline` passed. May return true for no reason.
+    bool wait_until(Lock& lock, TimePoint deadline) {
+      if (deadline != never) return native_.wait_until(lock, deadline) != std::cv_status::timeout;
+      native_.wait(lock);
+      return true;
+    }
+    void notify_one() noexcept { native_.notify_one(); }
+    void notify_all() noexcept { native_.notify_all(); }
+
+   private:
+    std::condition_variable native_;
+  };
+
+  /// Plain data that threads share. A checker reports two accesses that nothing orders.
+  template <class T>
+  class Guarded {
+   public:
+    Guarded() = default;
+    explicit Guarded(T value) : value_(std::move(value)) {}
+    [[nodiscard]] const T& read() const noexcept { return value_; }
+    [[nodiscard]] T& write() noexcept { return value_; }
+
+   private:
+    [[no_unique_address]] T value_{};  // lets a neighbour use T's tail padding
+  };
+
+  [[nodiscard]] static TimePoint now() noexcept { return std::chrono::steady_clock::now(); }
+
+  /// One pointer that belongs to the calling thread.
+  [[nodiscard]] static void*& thread_slot() noexcept {
+    thread_local void* slot = nullptr;
+    return slot;
+  }
+
+  /// How often to look, with pause() in between, before going to sleep.
+  [[nodiscard]] static constexpr unsigned spin_rounds() noexcept { return 64; }
+
+  /// One round of a spin that gives up by itself. It soon yields: the thread that it waits for may
+  /// need this very core.
+  static void pause(unsigned round) noexcept {
+    if (round >= 8) return std::this_thread::yield();
+    for (int i = 0; i < 4; ++i) {
+#if defined(__x86_64__) || defined(__i386__)
+      __builtin_ia32_pause();
+#elif defined(__aarch64__)
+      asm volatile("isb");
+#endif
+    }
+  }
+
+  /// One round of a wait for another thread's next few instructions. It ends up sleeping, because
+  /// a yield never reaches a thread of lower real-time priority.
+  static void yield(unsigned round) noexcept {
+    if (round < 1024) return pause(round);
+    std::this_thread::sleep_for(std::chrono::microseconds(50));
+  }
+
+  /// After a lost race for a hot cache line: lets the winner keep it for a while.
+  static void back_off() noexcept { std::this_thread::yield(); }
+
+  /// Null on failure. Mapped, because a heap keeps what is freed below its last live block.
+  [[nodiscard]] static void* allocate_block(std::size_t bytes) noexcept {
+    void* block = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return block == MAP_FAILED ? nullptr : block;  // NOLINT(performance-no-int-to-ptr)
+  }
+  static void free_block(void* block, std::size_t bytes) noexcept { munmap(block, bytes); }
+
+  static constexpr std::size_t block_cells = 1023;  ///< With its link, a block fills 64 KiB.
+  static constexpr std::size_t spare_blocks = 16;   ///< Emptied blocks that a queue keeps.
+  static constexpr std::size_t cache_line = 128;    ///< Two lines, since they prefetch in pairs.
+
+  /// On in every build: each use guards against corruption or a hang.
+  static void check(bool holds, const char* message) noexcept {
+    if (holds) return;
+    std::fprintf(stderr, "ctlpool: %s\n", message);
+    std::abort();
+  }
+
+  /// Tells a checker that the operation just before it was the named spec action. `value` is the
+  /// ctl word after an action on the word, and otherwise the outcome.
+  static void step(const char* /*action*/, std::uint64_t /*value*/ = 0) noexcept {}
+};
+
+}  // namespace ctlpool
