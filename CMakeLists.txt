@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: MIT
+cmake_minimum_required(VERSION 3.21)
+project(ctlpool VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "A model-checked thread pool in header-only C++20")
+
+set(CTLPOOL_KERNEL_DIR "${PROJECT_SOURCE_DIR}/kernel" CACHE PATH
+    "The folder that holds ctlpool/. Point it at your own copy to check that copy.")
+if(NOT EXISTS "${CTLPOOL_KERNEL_DIR}/ctlpool/core/lifecycle.hpp")
+  message(FATAL_ERROR "CTLPOOL_KERNEL_DIR is '${CTLPOOL_KERNEL_DIR}', "
+                      "which has no ctlpool/core/lifecycle.hpp")
+endif()
+
+find_package(Threads REQUIRED)
+add_library(ctlpool INTERFACE)
+add_library(ctlpool::ctlpool ALIAS ctlpool)
+target_include_directories(ctlpool INTERFACE "$<BUILD_INTERFACE:${CTLPOOL_KERNEL_DIR}>")
+target_compile_features(ctlpool INTERFACE cxx_std_20)
+target_link_libraries(ctlpool INTERFACE Threads::Threads)
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(.tools/cmake/develop.cmake)
+endif()
