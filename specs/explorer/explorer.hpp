@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: MIT
+// Breadth-first search of every state of a spec. Like TLC it counts distinct states, and the first
+// violation that it meets has a shortest trace. Unlike TLC it compares whole states, not hashes.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <deque>
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+namespace ctlpool::spec {
+
+/// Numbers each distinct state in the order of its arrival.
+template <class State>
+class StateSet {
+  static_assert(std::has_unique_object_representations_v<State>, "states are compared as bytes");
+
+ public:
+  /// Whether `state` is new.
+  bool insert(const State& state) {
+    if (2 * states_.size() >= slots_.size()) grow();
+    std::uint32_t& slot = slot_of(state);
+    if (slot != vacant) return false;
+    slot = static_cast<std::uint32_t>(states_.size());
+    states_.push_back(state);
+    return true;
+  }
+
+  [[nodiscard]] std::size_t size() const { return states_.size(); }
+  /// The reference outlives later inserts.
+  [[nodiscard]] const State& operator[](std::size_t number) const { return states_[number]; }
+
+  static std::string_view bytes(const State& state) {
+    return {reinterpret_cast<const char*>(&state), sizeof state};
+  }
+
+ private:
+  static constexpr std::uint32_t vacant = UINT32_MAX;
+
+  std::uint32_t& slot_of(const State& state) {
+    const std::size_t mask = slots_.size() - 1;
+    std::size_t index = std::hash<std::string_view>()(bytes(state)) & mask;
+    while (slots_[index] != vacant && bytes(states_[slots_[index]]) != bytes(state)) {
+      index = (index + 1) & mask;
+    }
+    return slots_[index];
+  }
+
+  void grow() {
+    slots_.assign(2 * slots_.size(), vacant);
+    std::uint32_t number = 0;
+    for (const State& state : states_) slot_of(state) = number++;
+  }
+
+  std::deque<State> states_;
+  std::vector<std::uint32_t> slots_ = std::vector<std::uint32_t>(1024, vacant);
+};
+
+template <class Step>
+struct Exploration {
+  std::size_t states = 0;
+  std::size_t transitions = 0;
+  const char* broken = nullptr;  ///< The promise, if one was broken.
+  std::vector<Step> trace;       ///< A shortest way to break it.
+};
+
+/// `Spec` supplies:
+///   State, and Step with a member `State next`
+///   State init()
+///   void steps(const State&, std::vector<Step>& out)
+///   const char* broken_in(const State&), broken_by(const State&, const Step&): a promise or null
+template <class Spec>
+class Explorer {
+ public:
+  using State = typename Spec::State;
+  using Step = typename Spec::Step;
+  using Observer = std::function<void(const State&, const Step&)>;
+
+  explicit Explorer(const Spec& spec) : spec_(spec) {}
+
+  /// Shows `observe` every transition, up to the first violation.
+  Exploration<Step> run(const Observer& observe) && {
+    Exploration<Step> result;
+    seen_.insert(spec_.init());
+    parents_.push_back(0);
+    result.broken = spec_.broken_in(seen_[0]);
+    for (std::uint32_t number = 0; number < seen_.size() && result.broken == nullptr; ++number) {
+      expand(number, observe, result);
+    }
+    result.states = seen_.size();
+    return result;
+  }
+
+ private:
+  void expand(std::uint32_t number, const Observer& observe, Exploration<Step>& result) {
+    const State& state = seen_[number];
+    steps_.clear();
+    spec_.steps(state, steps_);
+    for (const Step& step : steps_) {
+      ++result.transitions;
+      observe(state, step);
+      result.broken = spec_.broken_by(state, step);
+      if (result.broken == nullptr && seen_.insert(step.next)) {
+        parents_.push_back(number);
+        result.broken = spec_.broken_in(step.next);
+      }
+      if (result.broken != nullptr) {
+        result.trace = trace_to(number);
+        result.trace.push_back(step);
+        return;
+      }
+    }
+  }
+
+  // Only parents are stored, so the steps between them are found again.
+  [[nodiscard]] std::vector<Step> trace_to(std::uint32_t number) const {
+    std::vector<Step> trace;
+    for (; number != 0; number = parents_[number]) {
+      std::vector<Step> steps;
+      spec_.steps(seen_[parents_[number]], steps);
+      trace.push_back(*std::find_if(steps.begin(), steps.end(), [&](const Step& step) {
+        return seen_.bytes(step.next) == seen_.bytes(seen_[number]);
+      }));
+    }
+    std::reverse(trace.begin(), trace.end());
+    return trace;
+  }
+
+  const Spec& spec_;
+  StateSet<State> seen_;
+  std::vector<std::uint32_t> parents_;
+  std::vector<Step> steps_;
+};
+
+}  // namespace ctlpool::spec
