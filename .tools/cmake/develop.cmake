@@ -7,7 +7,7 @@ option(CTLPOOL_SANITIZE "Build the Catch2 tests and the examples with ASan and U
 
 set(catch_parts proptests proptests/against_spec)
 set(all_parts specs models models/mutants ${catch_parts} proptests/conformance proptests/vendoring
-              tsan docs/examples)
+              tsan docs/examples .tools)
 set(CTLPOOL_PARTS "${all_parts}" CACHE STRING "The folders of checks and tests to configure")
 foreach(part IN LISTS CTLPOOL_PARTS)
   if(NOT part IN_LIST all_parts)
@@ -21,7 +21,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 add_library(ctlpool_warnings INTERFACE)
 target_compile_options(ctlpool_warnings INTERFACE -Wall -Wextra -Wconversion -Wshadow -Werror)
 
-if(CTLPOOL_BENCH)
+if(CTLPOOL_BENCH AND EXISTS "${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt")
   add_subdirectory(bench)
 endif()
 if(NOT BUILD_TESTING)
@@ -29,7 +29,13 @@ if(NOT BUILD_TESTING)
 endif()
 
 enable_testing()
-add_custom_target(checks)
+add_custom_target(checks)    # what ./run verify needs
+add_custom_target(portable)  # what each compiler of ./run matrix builds
+
+if(CTLPOOL_KERNEL_HASH)
+  target_compile_definitions(ctlpool INTERFACE
+                             "$<BUILD_INTERFACE:CTLPOOL_KERNEL_HASH=${CTLPOOL_KERNEL_HASH}>")
+endif()
 
 # Sanitizers belong to targets, not to build folders, so that no file is compiled twice.
 add_library(ctlpool_asan INTERFACE)

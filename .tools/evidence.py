@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: MIT
+"""The part of ./run that turns the results of the checks into evidence."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+import html_report
+import summaries
+from checks import gather, hash_headers, read_ctest, tally
+
+
+def print_hash(arguments: argparse.Namespace) -> bool:
+    print(hash_headers(arguments.kernel))
+    return True
+
+
+def print_tally(arguments: argparse.Namespace) -> bool:
+    verdicts = [run.verdict for junit in arguments.ctest for run in read_ctest(junit)]
+    print(f"Tests: {tally(verdicts)}")
+    return "fail" not in verdicts
+
+
+def report(arguments: argparse.Namespace) -> bool:
+    kernel_hash = arguments.hash
+    if hash_headers(arguments.kernel) != kernel_hash:
+        sys.exit(f"No evidence was written: {arguments.kernel} changed while it was being checked.")
+    checks = gather(arguments.ctest, arguments.evidence, kernel_hash)
+    if not checks:
+        sys.exit("No evidence was written: no check ran.")
+    documents = {"json": json.dumps(checks, indent=1) + "\n",
+                 "xml": summaries.junit(checks, kernel_hash),
+                 "md": summaries.markdown(checks, kernel_hash),
+                 "html": html_report.page(checks, kernel_hash)}
+    for suffix, document in documents.items():
+        (arguments.out / f"evidence.{suffix}").write_text(document, encoding="utf-8")
+    print(f"\n{summaries.terminal_table(checks)}")
+    print(f"Headers: {arguments.kernel}, SHA-256 {kernel_hash}")
+    print(f"Evidence: {arguments.out}/evidence.{{{','.join(documents)}}}")
+    print(f"Checks: {summaries.headline(checks)}")
+    return all(check["verdict"] != "fail" for check in checks)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    commands = parser.add_subparsers(required=True)
+
+    command = commands.add_parser("hash", help="print the hash of a kernel's headers")
+    command.add_argument("kernel", type=Path)
+    command.set_defaults(action=print_hash)
+
+    command = commands.add_parser("tally", help="count the verdicts in CTest's JUnit files")
+    command.add_argument("ctest", type=Path, nargs="+")
+    command.set_defaults(action=print_tally)
+
+    command = commands.add_parser("report", help="print the table and write evidence.*")
+    for option in ("--ctest", "--evidence", "--kernel", "--out"):
+        command.add_argument(option, type=Path, required=True)
+    command.add_argument("--hash", required=True, help="the kernel's hash before the build")
+    command.set_defaults(action=report)
+
+    arguments = parser.parse_args()
+    sys.exit(0 if arguments.action(arguments) else 1)
+
+
+if __name__ == "__main__":
+    main()
