@@ -51,6 +51,13 @@ class PosixThread {
     }
   }
 
+  /// Names the calling thread for debuggers and top. POSIX has no call for it; Linux does.
+  static void name_self([[maybe_unused]] const char* name) noexcept {
+#ifdef __linux__
+    pthread_setname_np(pthread_self(), name);
+#endif
+  }
+
  private:
   static void* run(void* self) {
     const auto* thread = static_cast<PosixThread*>(self);

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <stdexcept>
+#include <type_traits>
+#include <utility>
+
+#include "../core/sync.hpp"
+#include "../pool/duration.hpp"
+#include "future_state.hpp"
+
+namespace ctlpool {
+
+namespace detail {
+template <class Sync, class Result, class State>
+struct Submission;
+}
+
+/// A task's outcome. Copies share it, any thread may use one, and it may outlive its pool.
+/// Destroying a future neither waits for its task nor cancels it.
+template <class T, class Sync = StdSync>
+class Future {
+ public:
+  Future() noexcept = default;
+  Future(const Future& other) noexcept : state_(other.state_) {
+    if (state_ != nullptr) state_->add_handle();
+  }
+  Future(Future&& other) noexcept : state_(std::exchange(other.state_, nullptr)) {}
+  Future& operator=(Future other) noexcept {
+    std::swap(state_, other.state_);
+    return *this;
+  }
+  ~Future() {
+    if (state_ != nullptr) state_->drop_handle();
+  }
+
+  /// False if default-constructed or moved from. Every other call then throws std::logic_error.
+  [[nodiscard]] bool valid() const noexcept { return state_ != nullptr; }
+
+  /// Waits, then returns the value, or throws the task's own exception, or CancelledError.
+  /// A value that is not trivially copyable is moved out, so it can be had once.
+  T get() const {
+    wait();
+    state_->throw_unless_value();
+    return state_->take();
+  }
+
+  /// On a worker of the same pool, runs the task itself if it has not started.
+  void wait() const {
+    state().help();
+    state_->wait_until(never);
+  }
+
+  /// Whether it is done. These never run the task.
+  bool wait_for(Duration timeout) const {
+    return state().wait_until(detail::deadline_after(Sync::now(), timeout));
+  }
+  bool wait_until(Deadline deadline) const { return state().wait_until(deadline); }
+
+  /// Whether it has a value, has an exception or is cancelled.
+  [[nodiscard]] bool is_done() const { return state().is_settled(); }
+  [[nodiscard]] bool is_cancelled() const { return state().phase() == detail::Phase::cancelled; }
+
+  /// True if this call kept the task from running; its captures are then destroyed already.
+  /// A running task only has a stop requested, and still delivers its outcome: false.
+  /// A periodic task gets no further run, and is cancelled when its present run, if any, ends:
+  /// true.
+  bool cancel() const { return state().cancel(); }
+
+ private:
+  template <class, class, class>
+  friend struct detail::Submission;
+
+  explicit Future(detail::FutureState<Sync, T>* adopted) noexcept : state_(adopted) {}
+
+  [[nodiscard]] detail::FutureState<Sync, T>& state() const {
+    if (state_ == nullptr) detail::raise(std::logic_error("ctlpool: the future has no task"));
+    return *state_;
+  }
+
+  detail::FutureState<Sync, T>* state_ = nullptr;
+};
+
+namespace detail {
+
+/// A new shared state and its two owners. If the entry is never accepted, it cancels the future.
+template <class Sync, class Result, class State>
+struct Submission {
+  template <class F, class... Arguments>
+  Submission(const Ref<PoolLink<Sync>>& link, F&& body, const Arguments&... arguments)
+      : state((require_callable<std::decay_t<F>>(body),
+               new State(link, std::forward<F>(body), arguments...))),
+        future(state) {
+    TaskAccess::adopt(entry, *state);
+  }
+
+  /// A Fill, for TaskSource::of.
+  void operator()(Task& slot) noexcept { slot = std::move(entry); }
+
+  State* state;
+  Future<Result, Sync> future;
+  Task entry;
+};
+
+template <class Sync, class F>
+using TaskSubmission =
+    Submission<Sync, ResultOf<F>, FutureTask<Sync, ResultOf<F>, std::decay_t<F>>>;
+
+}  // namespace detail
+}  // namespace ctlpool

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <exception>
+#include <stdexcept>
+#include <string>
+
+#include "../pool/errors.hpp"
+#include "stats.hpp"
+
+namespace ctlpool {
+
+/// A pool did not accept a task, and will never run it.
+class RejectedError : public std::runtime_error {
+ public:
+  RejectedError(const Admission& refusal, const Stats& stats)
+      : std::runtime_error(detail::with_cause(std::string("ctlpool: task rejected: ") +
+                                                  to_string(refusal.reason()),
+                                              refusal.cause()) +
+                           " [" + to_string(stats) + "]"),
+        refusal_(refusal),
+        stats_(stats) {}
+
+  [[nodiscard]] Refusal reason() const noexcept { return refusal_.reason(); }
+
+  /// The error from a thread that failed to start during the call, if one did.
+  [[nodiscard]] const std::exception_ptr& cause() const noexcept { return refusal_.cause(); }
+
+  /// The pool just after the refusal.
+  [[nodiscard]] const Stats& stats() const noexcept { return stats_; }
+
+ private:
+  Admission refusal_;
+  Stats stats_;
+};
+
+}  // namespace ctlpool

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "../pool/admission.hpp"
+#include "../pool/control.hpp"
+#include "../queues/delay.hpp"
+#include "executor.hpp"
+#include "future.hpp"
+#include "timer_state.hpp"
+
+namespace ctlpool {
+
+/// Which timers outlive ScheduledPool::shutdown().
+struct AfterShutdown {
+  bool keep_one_shots = true;  ///< If not, those that are not yet due are cancelled.
+  bool keep_periodic = false;  ///< If so, they go on until cancel(), shutdown_now() or destruction.
+};
+
+/// Timers on the steady clock, run by up to core_size workers (one if that is 0). Its queue has no
+/// bound, so Options::queue and Options::growth do not apply. Sizes, waiting and stats() are in
+/// executor.hpp.
+template <class Sync>
+class BasicScheduledPool
+    : public detail::Executor<Sync, detail::DelayQueue<Sync, Task>, BasicScheduledPool<Sync>> {
+  using Base = detail::Executor<Sync, detail::DelayQueue<Sync, Task>, BasicScheduledPool>;
+  using Base::pool_;
+  using Kind = detail::Schedule::Kind;
+
+  template <class F>
+  using FutureOf = Future<detail::ResultOf<F>, Sync>;
+
+ public:
+  explicit BasicScheduledPool(Options options = {}, AfterShutdown after_shutdown = {})
+      : Base(queue_first(std::move(options))), after_shutdown_(after_shutdown) {}
+
+  /// Cancels periodic tasks and whatever is not yet due, then waits for the rest and joins.
+  ~BasicScheduledPool() {
+    this->end([&] { shut_down({.keep_one_shots = false, .keep_periodic = false}); });
+    const typename Sync::Lock lock(pool_.link->mutex);
+    pool_.link->pool.write() = nullptr;
+  }
+
+  /// Runs `body` once, no sooner than that. Timers due at the same time start in order.
+  template <TaskBody F>
+  FutureOf<F> schedule(Duration delay, F&& body) {
+    return add<detail::ResultOf<F>>({Kind::once, after(delay)}, std::forward<F>(body));
+  }
+  template <TaskBody F>
+  FutureOf<F> schedule_at(Deadline time, F&& body) {
+    const TimePoint due = std::max<TimePoint>(time, TimePoint());
+    return add<detail::ResultOf<F>>({Kind::once, due}, std::forward<F>(body));
+  }
+
+  /// Runs are due at first, first + period, first + 2 * period and so on. They never overlap.
+  template <TaskBody F>
+  Future<void, Sync> schedule_at_fixed_rate(Duration first, Duration period, F&& body,
+                                            Periodic choices = {}) {
+    detail::require_positive("period", period);
+    return add<void>({Kind::fixed_rate, after(first), period, choices}, std::forward<F>(body));
+  }
+
+  /// Each run is due `gap` after the last one ended.
+  template <TaskBody F>
+  Future<void, Sync> schedule_with_fixed_delay(Duration first, Duration gap, F&& body,
+                                               Periodic choices = {}) {
+    detail::require_positive("gap", gap);
+    return add<void>({Kind::fixed_delay, after(first), gap, choices}, std::forward<F>(body));
+  }
+
+  /// Timers that are due at once. An exception from execute's goes to on_error.
+  template <TaskBody F>
+  void execute(F&& body) {
+    add<void>({Kind::once_without_future, Sync::now()}, std::forward<F>(body));
+  }
+  template <TaskBody F>
+  FutureOf<F> submit(F&& body) {
+    return schedule(Duration(), std::forward<F>(body));
+  }
+
+  /// Refuses new timers, and keeps those that AfterShutdown says. Does not wait.
+  void shutdown() noexcept { shut_down(after_shutdown_); }
+
+  /// Requests a stop of the running tasks and returns all others, earliest first. Does not wait.
+  std::vector<Task> shutdown_now() {
+    pool_.queue.seal();
+    return detail::shut_down_now(pool_);
+  }
+
+ private:
+  static Options queue_first(Options options) noexcept {
+    options.growth = Growth::queue_first;
+    return options;
+  }
+
+  static TimePoint after(Duration delay) noexcept {
+    return detail::deadline_after(Sync::now(), delay);
+  }
+
+  template <class Result, class F>
+  Future<Result, Sync> add(const detail::Schedule& schedule, F&& body) {
+    using State = detail::TimerState<Sync, Result, std::decay_t<F>>;
+    detail::Submission<Sync, Result, State> submission(pool_.link, std::forward<F>(body), schedule);
+    detail::Timer<Task>& timer = *submission.state;
+    const Admission admission = detail::Admitter(pool_).admit_timer(schedule.first, timer);
+    if (admission) {
+      detail::TaskAccess::forget(submission.entry);  // its share is now the queue's
+    } else {
+      pool_.rejected.increment();
+      this->refuse(admission, detail::TaskSource::of(submission));
+    }
+    return std::move(submission.future);
+  }
+
+  void shut_down(AfterShutdown keeps) noexcept {
+    pool_.lifecycle.shut_down();
+    pool_.queue.close();
+    if (!keeps.keep_periodic) pool_.queue.seal();
+    const TimePoint now = Sync::now();
+    pool_.queue.remove_if(
+        [&](const detail::Timer<Task>& timer, TimePoint due) {
+          return timer.is_periodic() ? !keeps.keep_periodic : !keeps.keep_one_shots && due > now;
+        },
+        [&](Task& task) {
+          detail::drop(task, CancelReason::shutdown, nullptr, &pool_.link->cancelled);
+        });
+    detail::shut_down(pool_);  // its wake-up must follow the removals
+  }
+
+  const AfterShutdown after_shutdown_;
+};
+
+using ScheduledPool = BasicScheduledPool<StdSync>;
+
+}  // namespace ctlpool

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <cstdint>
+
+#include "../core/sync.hpp"
+
+namespace ctlpool::detail {
+
+/// Waits for a condition that is changed without this object's lock. While nobody waits, telling
+/// it of a change costs one load.
+///
+/// The waiter sets `wanted_` and then reads the condition; the changer writes the condition and
+/// then reads `wanted_`. Both sides must be seq_cst, or share a lock, so that one sees the other.
+template <class Sync>
+class EventCount {
+ public:
+  /// Whether `holds()` became true by `deadline`. It is called with no lock held.
+  template <class Predicate>
+  bool await(Predicate holds, TimePoint deadline) {
+    for (;;) {
+      const std::uint64_t seen = subscribe();
+      if (holds()) return true;
+      typename Sync::Lock lock(mutex_);
+      while (epoch_.read() == seen) {
+        if (!changed_.wait_until(lock, deadline)) break;
+      }
+      const bool changed = epoch_.read() != seen;
+      lock.unlock();
+      // Changes that keep coming must not carry the waiter past its deadline.
+      if (!changed || (deadline != never && Sync::now() >= deadline)) return holds();
+    }
+  }
+
+  void notify() noexcept {
+    if (wanted_.load()) wake_waiters();
+  }
+
+ private:
+  std::uint64_t subscribe() {
+    const typename Sync::Lock lock(mutex_);
+    wanted_.store(true);
+    return epoch_.read();
+  }
+
+  [[gnu::noinline]] void wake_waiters() noexcept {
+    const typename Sync::Lock lock(mutex_);
+    wanted_.store(false);
+    ++epoch_.write();
+    changed_.notify_all();
+  }
+
+  typename Sync::template Atomic<bool> wanted_{false};  // written under mutex_
+  typename Sync::Mutex mutex_;
+  typename Sync::Condition changed_;
+  typename Sync::template Guarded<std::uint64_t> epoch_;  // guarded by mutex_
+};
+
+}  // namespace ctlpool::detail

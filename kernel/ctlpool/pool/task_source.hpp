@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: MIT
+// A callable on its way into a pool. It is moved only once it has been accepted, straight into
+// its cell: a refusal leaves it with the caller, and nothing ever has to be taken back out.
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+#include "../core/sync.hpp"
+#include "task.hpp"
+
+namespace ctlpool::detail {
+
+[[nodiscard]] constexpr std::uint64_t ticks(TimePoint time) noexcept {
+  return static_cast<std::uint64_t>(std::chrono::nanoseconds(time.time_since_epoch()).count());
+}
+
+class TaskSource {
+ public:
+  /// `fill(slot)` must outlive the source, is called at most once, and cannot fail.
+  template <class Fill>
+  static TaskSource of(Fill& fill) noexcept {
+    static_assert(std::is_nothrow_invocable_v<Fill&, Task&>);
+    return {&fill, [](void* from, Task& slot) noexcept { (*static_cast<Fill*>(from))(slot); }};
+  }
+
+  void stamp(TimePoint now) noexcept { queued_at_ = ticks(now); }
+
+  /// Moves the callable into the empty `slot`.
+  void operator()(Task& slot) const noexcept {
+    fill_(from_, slot);
+    TaskAccess::stamp(slot, queued_at_);
+  }
+
+ private:
+  using FillFunction = void (*)(void*, Task&) noexcept;
+  TaskSource(void* from, FillFunction fill) noexcept : from_(from), fill_(fill) {}
+
+  void* from_;
+  FillFunction fill_;
+  std::uint64_t queued_at_ = 0;
+};
+
+template <class F>
+inline constexpr bool is_movable_from = std::is_same_v<F, std::decay_t<F>>;
+
+/// Allocates the box now, while failure is harmless, and moves `body` into it on acceptance.
+template <class Body, class Use>
+auto with_boxing_source(Body& body, Use use) {
+  auto box = std::make_unique<std::optional<Body>>();
+  auto fill = [&](Task& slot) noexcept {
+    if (const std::exception_ptr error = capture([&] { box->emplace(std::move(body)); })) {
+      slot = [error] { std::rethrow_exception(error); };  // too late to refuse: the task fails
+    } else {
+      slot = [full = std::move(box)](const StopToken& token) { (void)call(**full, token); };
+    }
+  };
+  return use(TaskSource::of(fill));
+}
+
+template <class Use>
+auto with_task_source(Task& task, Use use) {
+  // A future answers to the pool that made it. To any other admission this is a plain callable.
+  if (TaskAccess::tracked(task) != nullptr) return with_boxing_source(task, use);
+  auto fill = [&](Task& slot) noexcept { slot = std::move(task); };
+  return use(TaskSource::of(fill));
+}
+
+enum class OnRefusal : std::uint8_t { may_consume, leave_intact };
+
+/// Returns `use(source)`, for a source of `body`.
+template <OnRefusal Mode, class F, class Use>
+auto with_source(F&& body, Use use) {
+  using Body = std::decay_t<F>;
+  require_callable<Body>(body);
+  if constexpr (std::is_same_v<F, Task>) {
+    return with_task_source(body, use);
+  } else if constexpr (is_movable_from<F> && fits_inline<Body>) {
+    auto fill = [&](Task& slot) noexcept { TaskAccess::emplace(slot, body); };
+    return use(TaskSource::of(fill));
+  } else if constexpr (is_movable_from<F> && Mode == OnRefusal::leave_intact) {
+    return with_boxing_source(body, use);
+  } else {
+    Task task(std::forward<F>(body));
+    return with_task_source(task, use);
+  }
+}
+
+}  // namespace ctlpool::detail

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: MIT
+// The threads of a pool, from start to join.
+//
+// A thread cannot join itself, and none is detached. So each one that ends joins the one that
+// ended before it, and join_all() joins the last: at most one finished thread is ever kept.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "../core/sync.hpp"
+#include "worker.hpp"
+
+namespace ctlpool::detail {
+
+/// Guarded by the pool's mutex: a `Lock` parameter is the caller's proof that it is held.
+template <class Sync>
+class WorkerSet {
+ public:
+  using Lock = typename Sync::Lock;
+
+  /// Takes ownership of a worker whose thread has started, as one of `permits`.
+  void add(Lock& /*held*/, Worker<Sync>& worker, std::size_t permits) noexcept {
+    Members& members = members_.write();
+    members.live.push(worker);
+    worker.number = ++members.started;
+    // Either alone counts too much: a permit may have no thread yet, and a thread no permit.
+    members.largest = std::max(members.largest, std::min(permits, members.live.size()));
+  }
+
+  /// A worker's last act. Returns with the lock released.
+  void leave(Lock& lock, Worker<Sync>& worker) noexcept {
+    Members& members = members_.write();
+    members.live.remove(worker);
+    worker.counters.add_to(members.of_ended);
+    Worker<Sync>* previous = std::exchange(members.last_ended, &worker);
+    Sync::step("WorkerEnd");
+    if (members.live.size() == 0) changed_.notify_all();
+    lock.unlock();
+    join(previous);
+  }
+
+  /// After TERMINATED: whether every thread had ended by `deadline`, and so is now joined.
+  [[nodiscard]] bool join_all(Lock& lock, TimePoint deadline) {
+    while (must_wait()) {
+      if (!changed_.wait_until(lock, deadline) && must_wait()) return false;
+    }
+    if (Worker<Sync>* last = std::exchange(members_.write().last_ended, nullptr)) {
+      members_.write().is_joining = true;
+      lock.unlock();  // the thread's destructors may still call the pool
+      join(last);
+      lock.lock();
+      members_.write().is_joining = false;
+      changed_.notify_all();
+    }
+    Sync::step("AwaitReturns");
+    return true;
+  }
+
+  [[nodiscard]] std::size_t largest(Lock& /*held*/) const noexcept {
+    return members_.read().largest;
+  }
+
+  [[nodiscard]] WorkTotals totals(Lock& /*held*/) const noexcept {
+    WorkTotals sum = members_.read().of_ended;
+    for (auto* one = members_.read().live.top(); one != nullptr; one = one->set_links.older) {
+      one->counters.add_to(sum);
+    }
+    return sum;
+  }
+
+ private:
+  struct Members {
+    WorkerStack<Sync, &Worker<Sync>::set_links> live;
+    Worker<Sync>* last_ended = nullptr;
+    bool is_joining = false;
+    std::uint64_t started = 0;
+    std::size_t largest = 0;
+    WorkTotals of_ended;
+  };
+
+  [[nodiscard]] bool must_wait() const noexcept {
+    return members_.read().live.size() != 0 || members_.read().is_joining;
+  }
+
+  static void join(Worker<Sync>* ended) noexcept {
+    if (ended == nullptr) return;
+    ended->thread.join();
+    delete ended;
+  }
+
+  typename Sync::template Guarded<Members> members_;
+  typename Sync::Condition changed_;
+};
+
+}  // namespace ctlpool::detail

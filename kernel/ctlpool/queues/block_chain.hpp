@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: MIT
+// The FIFO queue's memory. Item i lives in block i / cells. A mutex is taken once per block at
+// each end; between boundaries the ends only load their block's address.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <new>
+#include <utility>
+#include <vector>
+
+#include "../core/sync.hpp"
+#include "cell.hpp"
+
+namespace ctlpool::detail {
+
+template <class Sync, class T>
+class BlockChain {
+ public:
+  static constexpr std::size_t cells = Sync::block_cells;
+
+  struct Block {
+    Cell<Sync, T> cell[cells];
+    Block* next = nullptr;  // guarded by the chain's mutex
+  };
+
+  BlockChain() = default;
+  BlockChain(const BlockChain&) = delete;
+  BlockChain& operator=(const BlockChain&) = delete;
+
+  /// The head's block has been recycled if the head is at a boundary.
+  void destroy(std::uint64_t head_index) noexcept {
+    if (head_index < lists_.read().entered * cells) free_block(head_block_.load());
+    for (Block* block : {lists_.read().waiting, lists_.read().spare}) {
+      while (block != nullptr) free_block(std::exchange(block, block->next));
+    }
+  }
+
+  /// The block for `index`, or null if memory has run out. The result is right only if that end is
+  /// still at `index`, so the caller must not touch it before its CAS has shown that.
+  [[nodiscard]] Block* for_tail(std::uint64_t index) noexcept {
+    if (index % cells == 0 && !append(index / cells)) return nullptr;
+    return tail_block_.load();
+  }
+
+  /// Likewise. The item at `index` must have been accepted.
+  [[nodiscard]] Block* for_head(std::uint64_t index) noexcept {
+    if (index % cells == 0) enter(index / cells);
+    return head_block_.load();
+  }
+
+  /// By whoever took the block's last item. It waits for those who won the earlier ones.
+  [[gnu::noinline]] void recycle(Block* block) noexcept {
+    for (Cell<Sync, T>& cell : block->cell) cell.reset();
+    typename Sync::Lock lock(mutex_);
+    Lists& lists = lists_.write();
+    if (lists.spares == Sync::spare_blocks) {
+      lock.unlock();
+      return free_block(block);
+    }
+    block->next = std::exchange(lists.spare, block);
+    ++lists.spares;
+  }
+
+  /// The blocks from the head's on. The head must be held at `head_index`, before the tail.
+  [[nodiscard]] std::vector<Block*> blocks_from(std::uint64_t head_index) {
+    std::vector<Block*> blocks{for_head(head_index)};
+    const typename Sync::Lock lock(mutex_);
+    for (Block* block = lists_.read().waiting; block != nullptr; block = block->next) {
+      blocks.push_back(block);
+    }
+    return blocks;
+  }
+
+ private:
+  struct Lists {
+    std::uint64_t appended = 0;  // how many blocks the tail has ever reached
+    std::uint64_t entered = 0;   // and the head
+    Block* waiting = nullptr;    // appended and not entered, oldest first
+    Block* newest = nullptr;
+    Block* spare = nullptr;
+    std::size_t spares = 0;
+  };
+
+  [[gnu::noinline]] bool append(std::uint64_t number) noexcept {
+    const typename Sync::Lock lock(mutex_);
+    Lists& lists = lists_.write();
+    if (lists.appended != number) return true;  // another producer was first
+    Block* block = lists.spare;
+    if (block != nullptr) {
+      lists.spare = std::exchange(block->next, nullptr);
+      --lists.spares;
+    } else {
+      void* memory = Sync::allocate_block(sizeof(Block));
+      if (memory == nullptr) return false;
+      block = ::new (memory) Block;
+    }
+    (lists.waiting == nullptr ? lists.waiting : lists.newest->next) = block;
+    lists.newest = block;
+    ++lists.appended;
+    tail_block_.store(block);
+    return true;
+  }
+
+  [[gnu::noinline]] void enter(std::uint64_t number) noexcept {
+    const typename Sync::Lock lock(mutex_);
+    Lists& lists = lists_.write();
+    if (lists.entered != number) return;  // another consumer was first
+    ++lists.entered;
+    head_block_.store(std::exchange(lists.waiting, lists.waiting->next));
+  }
+
+  static void free_block(Block* block) noexcept {
+    block->~Block();
+    Sync::free_block(block, sizeof(Block));
+  }
+
+  typename Sync::template Atomic<Block*> tail_block_{nullptr};  // both written under mutex_
+  typename Sync::template Atomic<Block*> head_block_{nullptr};
+  typename Sync::Mutex mutex_;
+  typename Sync::template Guarded<Lists> lists_;  // guarded by mutex_
+};
+
+}  // namespace ctlpool::detail

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: MIT
+// What a pool needs of its queue.
+//
+// Moving an item runs the user's code, so no queue does it under a lock. Each way in or out has
+// two halves: winning a place, which is the atomic step, and then the move.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "../core/sync.hpp"
+
+namespace ctlpool::detail {
+
+/// The result of `offer(rank, fill)`, which calls `fill(slot)` only if it accepts.
+enum class Offer : std::uint8_t {
+  accepted,
+  full,
+  closed,
+  accepted_behind,  ///< Accepted, but due no sooner than another, so nobody needs waking.
+};
+
+/// The capacity of an unbounded queue. No index ever gets this far.
+inline constexpr std::uint64_t no_bound = std::uint64_t{1} << 62U;
+
+/// What next_due() gives for an item with no delay.
+inline constexpr TimePoint due_now = TimePoint::min();
+
+// clang-format off
+template <class Q, class T>
+concept TaskQueue = requires(Q& queue, typename Q::Cursor& cursor, T& item) {
+  typename Q::Offer;
+  { Q::has_delays } -> std::convertible_to<bool>;
+
+  // Wins the next item that is due, or converts to false. The cursor is one consumer's own.
+  queue.claim(cursor).take(item);
+  // The same for the first item, due or not.
+  queue.evict().take(item);
+
+  // Refuses every later offer.
+  queue.close();
+
+  // These three are true at one instant of the call, never a guess, and order like seq_cst loads.
+  { queue.empty() } -> std::same_as<bool>;
+  { queue.is_drained() } -> std::same_as<bool>;  // closed and empty
+  { queue.next_due() } -> std::same_as<std::optional<TimePoint>>;
+
+  // Exact at rest, and otherwise never too small.
+  { queue.size() } -> std::same_as<std::size_t>;
+  { queue.accepted() } -> std::same_as<std::uint64_t>;
+  { queue.capacity() } -> std::same_as<std::uint64_t>;
+  { queue.is_bounded() } -> std::same_as<bool>;
+};
+// clang-format on
+
+}  // namespace ctlpool::detail

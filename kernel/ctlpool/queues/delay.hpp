@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: MIT
+// An unbounded queue of timers, earliest first. It holds the timers themselves, so that one can
+// be removed the moment it is cancelled, and a periodic one can come back without an allocation.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include "../core/sync.hpp"
+#include "concept.hpp"
+#include "heap.hpp"
+
+namespace ctlpool::detail {
+
+template <class T>
+class Timer : public HeapNode {
+ public:
+  Timer() = default;
+  Timer(const Timer&) = delete;
+  Timer& operator=(const Timer&) = delete;
+
+  /// Passes the queue's share of this timer on to the empty `slot`.
+  virtual void move_into(T& slot) noexcept = 0;
+  [[nodiscard]] virtual bool is_periodic() const noexcept = 0;
+
+ protected:
+  ~Timer() = default;
+};
+
+template <class Sync, class T>
+class DelayQueue : public LockedHeap<Sync> {
+ public:
+  using Offer = detail::Offer;
+  static constexpr bool has_delays = true;
+  struct Cursor {};
+
+  class Claim {
+   public:
+    explicit Claim(HeapNode* timer = nullptr) noexcept : timer_(static_cast<Timer<T>*>(timer)) {}
+    explicit operator bool() const noexcept { return timer_ != nullptr; }
+    void take(T& into) noexcept { timer_->move_into(into); }
+
+   private:
+    Timer<T>* timer_;
+  };
+
+  DelayQueue() = default;
+  DelayQueue(const DelayQueue&) = delete;
+  DelayQueue& operator=(const DelayQueue&) = delete;
+  ~DelayQueue() {
+    remove_if([](const Timer<T>&, TimePoint) { return true; }, [](T&) {});
+  }
+
+  /// Both throw std::bad_alloc, having changed nothing, if memory runs out.
+  Offer offer(TimePoint due, Timer<T>& timer) { return push_unless(this->is_closed_, due, timer); }
+
+  /// For a periodic timer's next run. It passes close(), but not seal(). The caller holds a permit,
+  /// so the pool cannot be terminating.
+  Offer offer_again(TimePoint due, Timer<T>& timer) { return push_unless(is_sealed_, due, timer); }
+
+  void seal() noexcept {
+    const Lock lock(this->mutex_);
+    is_sealed_.write() = true;
+  }
+
+  [[nodiscard]] Claim claim(Cursor& /*cursor*/) noexcept { return pop_due_by(Sync::now()); }
+  [[nodiscard]] Claim evict() noexcept { return pop_due_by(never); }
+
+  /// Converts to false if `timer` is not in the queue.
+  [[nodiscard]] Claim remove(Timer<T>& timer) noexcept {
+    const Lock lock(this->mutex_);
+    Heap& heap = this->heap_.write();
+    if (timer.position == HeapNode::nowhere) return Claim();
+    heap.remove(timer);
+    return Claim(&timer);
+  }
+
+  /// Removes each timer for which `matches(timer, due)` holds; then, with no lock held, calls
+  /// `dispose(item)` for each.
+  template <class Matches, class Dispose>
+  void remove_if(Matches matches, Dispose dispose) noexcept {
+    Lock lock(this->mutex_);
+    HeapNode* removed = this->heap_.write().remove_if([&](HeapNode& node, std::int64_t rank) {
+      return matches(static_cast<const Timer<T>&>(node), due_at(rank));
+    });
+    lock.unlock();
+    while (removed != nullptr) {
+      T item;
+      Claim(std::exchange(removed, removed->next)).take(item);
+      dispose(item);
+    }
+  }
+
+  [[nodiscard]] std::optional<TimePoint> next_due() const noexcept {
+    const Lock lock(this->mutex_);
+    const Heap& heap = this->heap_.read();
+    return heap.empty() ? std::nullopt : std::optional(due_at(heap.top_rank()));
+  }
+
+ private:
+  using Lock = typename Sync::Lock;
+  using Flag = typename Sync::template Guarded<bool>;
+
+  static TimePoint due_at(std::int64_t rank) noexcept {
+    return TimePoint(TimePoint::duration(rank));
+  }
+
+  Offer push_unless(const Flag& is_refused, TimePoint due, Timer<T>& timer) {
+    const Lock lock(this->mutex_);
+    if (is_refused.read()) return Offer::closed;
+    this->heap_.write().push(due.time_since_epoch().count(), timer);
+    return timer.position == 0 ? Offer::accepted : Offer::accepted_behind;
+  }
+
+  Claim pop_due_by(TimePoint time) noexcept {
+    const Lock lock(this->mutex_);
+    Heap& heap = this->heap_.write();
+    if (heap.empty() || due_at(heap.top_rank()) > time) return Claim();
+    HeapNode& first = heap.top();
+    heap.remove(first);
+    return Claim(&first);
+  }
+
+  Flag is_sealed_;  // guarded by mutex_
+};
+
+}  // namespace ctlpool::detail

@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: MIT
+// One segmented queue for the bounded and the unbounded case.
+//
+// The tail counts the items ever accepted and the head those ever claimed, so the size is their
+// difference and no counter is written by both sides. Each moves by one CAS. The low bit of the
+// tail means "closed", which makes "still open?" and "offer" one step. The low bit of the head
+// means "held": purge() is rearranging the items, and other consumers wait.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <new>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "../core/sync.hpp"
+#include "block_chain.hpp"
+#include "concept.hpp"
+
+namespace ctlpool::detail {
+
+template <class Sync, class T>
+class FifoQueue {  // NOLINT(*.Padding): each end has a cache line of its own
+  using Chain = BlockChain<Sync, T>;
+  using Block = typename Chain::Block;
+
+ public:
+  using Offer = detail::Offer;
+  static constexpr bool has_delays = false;
+
+  /// Spares a consumer from reading the producers' cache line until it has caught up.
+  struct Cursor {
+    std::uint64_t tail_seen = 0;
+  };
+
+  class Claim {
+   public:
+    Claim() noexcept = default;
+    Claim(Chain& chain, Block* block, std::size_t offset) noexcept
+        : chain_(&chain), block_(block), offset_(offset) {}
+
+    explicit operator bool() const noexcept { return block_ != nullptr; }
+
+    void take(T& into) noexcept {
+      block_->cell[offset_].take(into);
+      if (offset_ == Chain::cells - 1) chain_->recycle(block_);
+    }
+
+   private:
+    Chain* chain_ = nullptr;
+    Block* block_ = nullptr;
+    std::size_t offset_ = 0;
+  };
+
+  explicit FifoQueue(std::uint64_t capacity = no_bound) : capacity_(std::min(capacity, no_bound)) {}
+  FifoQueue(const FifoQueue&) = delete;
+  FifoQueue& operator=(const FifoQueue&) = delete;
+  ~FifoQueue() { chain_.destroy(index(head_.load())); }
+
+  /// Throws std::bad_alloc, having changed nothing, if it needs a block and there is none.
+  template <class Fill>
+  Offer offer(int /*priority*/, const Fill& fill) {
+    for (;; Sync::back_off()) {
+      std::uint64_t tail = tail_.load();
+      if ((tail & flag) != 0) return verdict(Offer::closed);
+      if (is_bounded() && is_full_at(index(tail))) return verdict(Offer::full);
+      Block* block = chain_.for_tail(index(tail));
+      if (block == nullptr) out_of_memory();
+      if (tail_.compare_exchange_strong(tail, tail + one)) {
+        verdict(Offer::accepted);
+        block->cell[index(tail) % Chain::cells].fill(fill);
+        return Offer::accepted;
+      }
+    }
+  }
+
+  [[nodiscard]] Claim claim(Cursor& cursor) noexcept { return claim_as("Poll", cursor); }
+
+  [[nodiscard]] Claim evict() noexcept {
+    Cursor cursor;
+    return claim_as("Evict", cursor);
+  }
+
+  /// Moves the items for which `is_spent` holds into `removed`, and keeps the others in order.
+  /// Producers go on meanwhile. If it throws, nothing has changed.
+  template <class IsSpent>
+  void purge(IsSpent is_spent, std::vector<T>& removed) {
+    const HeldHead held(head_);
+    const std::uint64_t end = index(tail_.load());
+    if (held.first == end) return;
+    const std::vector<Block*> blocks = chain_.blocks_from(held.first);
+    const auto item = [&](std::uint64_t at) -> T& {
+      return blocks[at / Chain::cells - held.first / Chain::cells]->cell[at % Chain::cells].item();
+    };
+
+    // The spent ones drift to the front, where they leave as any item does.
+    std::size_t spent = 0;
+    for (std::uint64_t at = held.first; at != end; ++at) spent += is_spent(item(at)) ? 1U : 0U;
+    removed.resize(spent);
+    std::size_t gap = 0;
+    for (std::uint64_t at = end; at-- != held.first;) {
+      if (gap < spent && is_spent(item(at))) {
+        removed[gap++] = std::move(item(at));
+      } else if (gap != 0) {
+        item(at + gap) = std::move(item(at));
+      }
+    }
+    for (std::uint64_t at = held.first; at != held.first + gap; ++at) {
+      Claim hole(chain_, chain_.for_head(at), at % Chain::cells);
+      head_.fetch_add(one);
+      T nothing;
+      hole.take(nothing);
+    }
+  }
+
+  void close() noexcept {
+    tail_.fetch_or(flag);
+    Sync::step("CloseQueue");
+  }
+
+  /// True at its last load.
+  [[nodiscard]] bool empty() const noexcept {
+    for (std::uint64_t head = index(head_.load());;) {
+      const std::uint64_t tail = index(tail_.load());
+      if (head == tail) return true;
+      head = index(head_.load());
+      if (head < tail) return false;
+    }
+  }
+
+  [[nodiscard]] bool is_drained() const noexcept {
+    const std::uint64_t tail = tail_.load();
+    return (tail & flag) != 0 && index(head_.load()) == index(tail);
+  }
+
+  [[nodiscard]] std::optional<TimePoint> next_due() const noexcept {
+    return empty() ? std::nullopt : std::optional(due_now);
+  }
+
+  [[nodiscard]] std::size_t size() const noexcept {
+    const std::uint64_t head = index(head_.load());
+    return static_cast<std::size_t>(std::min(index(tail_.load()) - head, capacity_));
+  }
+
+  [[nodiscard]] std::uint64_t accepted() const noexcept { return index(tail_.load()); }
+  [[nodiscard]] std::uint64_t capacity() const noexcept { return capacity_; }
+  [[nodiscard]] bool is_bounded() const noexcept { return capacity_ != no_bound; }
+
+ private:
+  using End = typename Sync::template Atomic<std::uint64_t>;
+  static constexpr std::uint64_t flag = 1;
+  static constexpr std::uint64_t one = 2;
+  static constexpr std::uint64_t index(std::uint64_t end) noexcept { return end / one; }
+
+  struct HeldHead {
+    explicit HeldHead(End& end) noexcept : head(end) {
+      std::uint64_t seen = 0;
+      for (unsigned round = 0; ((seen = head.fetch_or(flag)) & flag) != 0;) Sync::yield(round++);
+      first = index(seen);
+    }
+    HeldHead(const HeldHead&) = delete;
+    HeldHead& operator=(const HeldHead&) = delete;
+    ~HeldHead() { head.fetch_sub(flag); }
+
+    End& head;
+    std::uint64_t first = 0;
+  };
+
+  Claim claim_as(const char* action, Cursor& cursor) noexcept {
+    for (unsigned round = 0;;) {
+      std::uint64_t head = head_.load();
+      if ((head & flag) != 0) {
+        Sync::yield(round++);
+        continue;
+      }
+      if (index(head) >= cursor.tail_seen) cursor.tail_seen = index(tail_.load());
+      if (index(head) == cursor.tail_seen) {
+        Sync::step(action, false);
+        return {};
+      }
+      Block* block = chain_.for_head(index(head));
+      if (head_.compare_exchange_strong(head, head + one)) {
+        Sync::step(action, true);
+        return {chain_, block, index(head) % Chain::cells};
+      }
+      Sync::back_off();
+    }
+  }
+
+  /// head_seen_ is relaxed because any value that it ever held is a safe guess: the head only
+  /// rises, and "full" is decided on the head itself.
+  [[nodiscard]] bool is_full_at(std::uint64_t tail) noexcept {
+    if (tail < head_seen_.load(std::memory_order_relaxed) + capacity_) return false;
+    const std::uint64_t head = index(head_.load());
+    if (tail >= head + capacity_) return true;
+    head_seen_.store(head, std::memory_order_relaxed);
+    return false;
+  }
+
+  static Offer verdict(Offer offer) noexcept {
+    Sync::step("Offer", static_cast<std::uint64_t>(offer));
+    return offer;
+  }
+
+  [[noreturn]] static void out_of_memory() {
+#ifdef __cpp_exceptions
+    throw std::bad_alloc();
+#else
+    Sync::check(false, "out of memory for the queue");
+    std::abort();
+#endif
+  }
+
+  const std::uint64_t capacity_;
+  Chain chain_;
+  alignas(Sync::cache_line) End tail_{0};
+  End head_seen_{0};
+  alignas(Sync::cache_line) End head_{0};
+};
+
+}  // namespace ctlpool::detail

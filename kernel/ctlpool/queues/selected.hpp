@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: MIT
+// The queue that a ThreadPool's options choose at run time: FIFO or priority. The hand-off queue
+// is the FIFO with capacity 0: it is always full, and admission goes to a sleeping worker instead.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "concept.hpp"
+#include "fifo.hpp"
+#include "priority.hpp"
+
+namespace ctlpool::detail {
+
+template <class Sync, class T>
+class SelectedQueue {
+  using Fifo = FifoQueue<Sync, T>;
+  using Ranked = PriorityQueue<Sync, T>;
+
+ public:
+  using Offer = detail::Offer;
+  using Cursor = typename Fifo::Cursor;
+  static constexpr bool has_delays = false;
+
+  struct Claim {
+    typename Fifo::Claim fifo;
+    typename Ranked::Claim ranked;
+
+    explicit operator bool() const noexcept { return fifo || ranked; }
+    void take(T& into) noexcept { fifo ? fifo.take(into) : ranked.take(into); }
+  };
+
+  SelectedQueue(std::uint64_t capacity, bool by_priority)
+      : ranked_(by_priority ? std::make_unique<Ranked>() : nullptr), fifo_(capacity) {}
+
+  template <class Fill>
+  Offer offer(int priority, const Fill& fill) {
+    return ranked_ ? ranked_->offer(priority, fill) : fifo_.offer(priority, fill);
+  }
+
+  [[nodiscard]] Claim claim(Cursor& cursor) noexcept {
+    return ranked_ ? Claim{{}, ranked_->evict()} : Claim{fifo_.claim(cursor), {}};
+  }
+
+  [[nodiscard]] Claim evict() noexcept {
+    return ranked_ ? Claim{{}, ranked_->evict()} : Claim{fifo_.evict(), {}};
+  }
+
+  template <class IsSpent>
+  void purge(IsSpent is_spent, std::vector<T>& removed) {
+    ranked_ ? ranked_->purge(is_spent, removed) : fifo_.purge(is_spent, removed);
+  }
+
+  void close() noexcept { ranked_ ? ranked_->close() : fifo_.close(); }
+
+  [[nodiscard]] bool empty() const noexcept { return ranked_ ? ranked_->empty() : fifo_.empty(); }
+
+  [[nodiscard]] bool is_drained() const noexcept {
+    return ranked_ ? ranked_->is_drained() : fifo_.is_drained();
+  }
+
+  [[nodiscard]] std::optional<TimePoint> next_due() const noexcept {
+    return ranked_ ? ranked_->next_due() : fifo_.next_due();
+  }
+
+  [[nodiscard]] std::size_t size() const noexcept {
+    return ranked_ ? ranked_->size() : fifo_.size();
+  }
+
+  [[nodiscard]] std::uint64_t accepted() const noexcept {
+    return ranked_ ? ranked_->accepted() : fifo_.accepted();
+  }
+
+  [[nodiscard]] std::uint64_t capacity() const noexcept { return fifo_.capacity(); }
+  [[nodiscard]] bool is_bounded() const noexcept { return fifo_.is_bounded(); }
+
+ private:
+  const std::unique_ptr<Ranked> ranked_;
+  Fifo fifo_;  // holds no memory while unused
+};
+
+}  // namespace ctlpool::detail
