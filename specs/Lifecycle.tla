@@ -43,11 +43,11 @@ Terminate ==
   /\ state' = TERMINATED
   /\ UNCHANGED <<count, backlog, hooks>>
 
-Fill == state < TIDYING /\ backlog' = TRUE /\ UNCHANGED <<state, count, hooks>>
-Empty == backlog' = FALSE /\ UNCHANGED <<state, count, hooks>>
+\* Even after TIDYING: an offer can slip in before shutdown_now closes the queue.
+FillOrEmpty == backlog' = ~backlog /\ UNCHANGED <<state, count, hooks>>
 
 Next == Reserve \/ Release \/ Advance(SHUTDOWN) \/ Advance(STOP) \/ Tidy \/ Terminate
-          \/ Fill \/ Empty
+          \/ FillOrEmpty
 
 Spec == Init /\ [][Next]_vars
 

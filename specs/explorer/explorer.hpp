@@ -6,60 +6,12 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
-#include <deque>
 #include <functional>
-#include <optional>
-#include <string_view>
-#include <type_traits>
 #include <vector>
 
+#include "state_set.hpp"
+
 namespace ctlpool::spec {
-
-/// Numbers each distinct state in the order of its arrival.
-template <class State>
-class StateSet {
-  static_assert(std::has_unique_object_representations_v<State>, "states are compared as bytes");
-
- public:
-  /// Whether `state` is new.
-  bool insert(const State& state) {
-    if (2 * states_.size() >= slots_.size()) grow();
-    std::uint32_t& slot = slot_of(state);
-    if (slot != vacant) return false;
-    slot = static_cast<std::uint32_t>(states_.size());
-    states_.push_back(state);
-    return true;
-  }
-
-  [[nodiscard]] std::size_t size() const { return states_.size(); }
-  /// The reference outlives later inserts.
-  [[nodiscard]] const State& operator[](std::size_t number) const { return states_[number]; }
-
-  static std::string_view bytes(const State& state) {
-    return {reinterpret_cast<const char*>(&state), sizeof state};
-  }
-
- private:
-  static constexpr std::uint32_t vacant = UINT32_MAX;
-
-  std::uint32_t& slot_of(const State& state) {
-    const std::size_t mask = slots_.size() - 1;
-    std::size_t index = std::hash<std::string_view>()(bytes(state)) & mask;
-    while (slots_[index] != vacant && bytes(states_[slots_[index]]) != bytes(state)) {
-      index = (index + 1) & mask;
-    }
-    return slots_[index];
-  }
-
-  void grow() {
-    slots_.assign(2 * slots_.size(), vacant);
-    std::uint32_t number = 0;
-    for (const State& state : states_) slot_of(state) = number++;
-  }
-
-  std::deque<State> states_;
-  std::vector<std::uint32_t> slots_ = std::vector<std::uint32_t>(1024, vacant);
-};
 
 template <class Step>
 struct Exploration {
@@ -98,7 +50,7 @@ class Explorer {
 
  private:
   void expand(std::uint32_t number, const Observer& observe, Exploration<Step>& result) {
-    const State& state = seen_[number];
+    const State state = seen_[number];
     steps_.clear();
     spec_.steps(state, steps_);
     for (const Step& step : steps_) {
@@ -123,8 +75,9 @@ class Explorer {
     for (; number != 0; number = parents_[number]) {
       std::vector<Step> steps;
       spec_.steps(seen_[parents_[number]], steps);
+      const State reached = seen_[number];
       trace.push_back(*std::find_if(steps.begin(), steps.end(), [&](const Step& step) {
-        return seen_.bytes(step.next) == seen_.bytes(seen_[number]);
+        return std::memcmp(&step.next, &reached, sizeof reached) == 0;
       }));
     }
     std::reverse(trace.begin(), trace.end());

@@ -44,18 +44,13 @@ struct Lifecycle {
     return Lifecycle{{Phase::terminated, word.count}, backlog, hooks};
   }
 
-  [[nodiscard]] Next fill() const {
-    if (word.state >= Phase::tidying) return {};
-    return Lifecycle{word, true, hooks};
-  }
-
-  [[nodiscard]] Next empty() const { return Lifecycle{word, false, hooks}; }
+  [[nodiscard]] Lifecycle fill_or_empty() const { return {word, !backlog, hooks}; }
 
   /// [Next]_vars
   [[nodiscard]] bool may_become(const Lifecycle& next) const {
     return next == *this || next == reserve() || next == release() ||
            next == advance(Phase::shutdown) || next == advance(Phase::stop) || next == tidy() ||
-           next == terminate() || next == fill() || next == empty();
+           next == terminate() || next == fill_or_empty();
   }
 };
 
