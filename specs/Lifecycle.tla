@@ -54,7 +54,9 @@ Spec == Init /\ [][Next]_vars
 Edges == { <<RUNNING, SHUTDOWN>>, <<RUNNING, STOP>>, <<SHUTDOWN, STOP>>,
            <<SHUTDOWN, TIDYING>>, <<STOP, TIDYING>>, <<TIDYING, TERMINATED>> }
 
-StateRises == [][<<state, state'>> \in Edges]_state
+Rises == <<state, state'>> \in Edges
+
+StateRises == [][Rises]_state
 
 HookOnce == hooks = IF state >= TIDYING THEN 1 ELSE 0
 ==============================================================================

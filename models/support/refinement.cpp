@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: MIT
+#include <algorithm>
+#include <cstddef>
+#include <string>
+
+#include "observer.hpp"
+#include "refinement_follower.hpp"
+#include "scenario.hpp"
+
+namespace ctlpool::model {
+
+void Follower::begin(const PoolShape& shape) {
+  const auto small = [](std::size_t size) {
+    return static_cast<spec::Small>(std::min<std::size_t>(size, spec::unbounded));
+  };
+  constants_ = {.clients = most_threads,
+                .limits = {small(shape.core), small(shape.max), shape.core_timeout},
+                .capacity = small(shape.capacity),
+                .threads_first = shape.threads_first};
+  state_ = spec::init(constants_);
+  roles_ = {};
+}
+
+Follower::Objection Follower::step(unsigned thread, std::string_view action, std::uint64_t value) {
+  Roles& roles = roles_.at(thread);
+  const spec::Rule* rule = choose_rule(roles, action, value);
+  if (rule == nullptr) {
+    return std::string(action) + " where the spec expects " +
+           (roles.empty() ? "a new call" : expected_of(roles.back()));
+  }
+
+  const bool submits = rule->at == spec::At::nothing && action == "AdmitReadWord";
+  const spec::Outcome outcome =
+      spec::perform(constants_, state_, roles.back(), *rule, submits ? unused_task() : value);
+  if (outcome != value) {
+    return std::string(action) + " gave " + std::to_string(value) + ", but in the spec it " +
+           (outcome ? "gives " + std::to_string(*outcome) : "is not enabled");
+  }
+  if (state_.threads[roles.back()].plan.empty()) roles.pop_back();
+  ++taken_.at(static_cast<std::size_t>(rule - spec::all_rules().data()));
+  return {};
+}
+
+Follower::Objection Follower::finish() const {
+  for (spec::Small role = 0; role < state_.threads.size(); ++role) {
+    if (!state_.threads[role].plan.empty()) return "the trace ends before " + expected_of(role);
+  }
+  if (!state_.awaited) return "the trace ends before AwaitReturns";
+  return {};
+}
+
+std::uint64_t Follower::times_taken(std::string_view action) const {
+  std::uint64_t times = 0;
+  for (std::size_t index = 0; index < spec::all_rules().size(); ++index) {
+    if (action == spec::all_rules()[index].name) times += taken_.at(index);
+  }
+  return times;
+}
+
+/// Goes on in the thread's present role, or else takes up a new one.
+const spec::Rule* Follower::choose_rule(Roles& roles, std::string_view action,
+                                        std::uint64_t value) const {
+  const auto rule_of = [&](std::uint64_t role) {
+    return spec::find_rule(state_.threads[role].now().at, action);
+  };
+  if (const spec::Rule* rule = roles.empty() ? nullptr : rule_of(roles.back())) return rule;
+
+  std::uint64_t role = 0;
+  if (action == "WorkerBegin") {
+    role = constants_.clients + value - 1;
+  } else {
+    while (role < constants_.clients && !state_.threads[role].plan.empty()) ++role;
+  }
+  const spec::Rule* rule = role < state_.threads.size() ? rule_of(role) : nullptr;
+  if (rule != nullptr) roles.push_back(static_cast<spec::Small>(role));
+  return rule;
+}
+
+/// Events do not name tasks, and a call that is refused may be tried again any number of times.
+std::uint64_t Follower::unused_task() const {
+  std::uint64_t task = 1;
+  while (state_.fate.at(task) == spec::Fate::pending) ++task;
+  return task;
+}
+
+std::string Follower::expected_of(spec::Small role) const {
+  std::string names;
+  for (const spec::Rule& rule : spec::rules_at(state_.threads[role].now().at)) {
+    names += (names.empty() ? "" : " or ") + std::string(rule.name);
+  }
+  return names;
+}
+
+namespace {
+
+class RefinementObserver final : public Observer {
+ public:
+  Follower follower;
+
+  void begin_model() override { traces_ = steps_ = 0; }
+
+  void step(unsigned thread, const char* action, std::uint64_t value) override {
+    ++steps_;
+    fail_on(follower.step(thread, action, value));
+  }
+
+  void end_execution() override {
+    ++traces_;
+    fail_on(follower.finish());
+  }
+
+  [[nodiscard]] Counts counts() const override { return {{"traces", traces_}, {"steps", steps_}}; }
+
+ private:
+  static void fail_on(const Follower::Objection& objection) {
+    if (objection) fail("Refinement: " + *objection);
+  }
+
+  std::uint64_t traces_ = 0;
+  std::uint64_t steps_ = 0;
+};
+
+RefinementObserver refinement_observer;
+
+}  // namespace
+
+void refine(const PoolShape& shape) {
+  refinement_observer.follower.begin(shape);
+  observe(refinement_observer);
+}
+
+const Follower& attached_follower() { return refinement_observer.follower; }
+
+}  // namespace ctlpool::model

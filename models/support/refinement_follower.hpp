@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: MIT
+// Replays the kernel's step events on the spec. Each must be an enabled action of the thread that
+// took it, and must report the value that the spec computes.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "refinement_shape.hpp"
+#include "twin/pool.hpp"
+
+namespace ctlpool::model {
+
+class Follower {
+ public:
+  /// Why the trace is not a behaviour of the spec. After one, only begin() may be called.
+  using Objection = std::optional<std::string>;
+
+  static constexpr spec::Small most_threads = 8;
+
+  void begin(const PoolShape& shape);
+  [[nodiscard]] Objection step(unsigned thread, std::string_view action, std::uint64_t value);
+  /// The pool has been destroyed, so nothing may be left half done.
+  [[nodiscard]] Objection finish() const;
+
+  /// How often, in all traces so far.
+  [[nodiscard]] std::uint64_t times_taken(std::string_view action) const;
+
+ private:
+  /// The spec's threads that one real thread is playing, innermost last. A task or a hook that
+  /// calls the pool is, to the spec, one more client.
+  using Roles = spec::Sequence<spec::Small, most_threads + 1>;
+
+  [[nodiscard]] const spec::Rule* choose_rule(Roles& roles, std::string_view action,
+                                              std::uint64_t value) const;
+  [[nodiscard]] std::uint64_t unused_task() const;
+  [[nodiscard]] std::string expected_of(spec::Small role) const;
+
+  spec::Constants constants_;
+  spec::State state_;
+  std::array<Roles, most_threads> roles_;
+  std::array<std::uint64_t, 64> taken_{};  // by position in spec::all_rules()
+};
+
+/// The one that refine() attaches.
+[[nodiscard]] const Follower& attached_follower();
+
+}  // namespace ctlpool::model
