@@ -74,8 +74,8 @@ class Lifecycle {
   }
 
   /// Each raises the state unless it is that high already. Duty 3.
-  void shut_down() noexcept { advance(RunState::shutdown); }
-  void stop() noexcept { advance(RunState::stop); }
+  void shut_down() noexcept { advance(load("ShutdownRead"), RunState::shutdown); }
+  void stop() noexcept { advance(load("StopRead"), RunState::stop); }
 
   /// Terminates the pool if nothing is left, running `hook` (which must not throw) with no lock
   /// held. Anyone may call it at any time; it returns true for exactly one call.
@@ -118,8 +118,7 @@ class Lifecycle {
     return std::nullopt;
   }
 
-  void advance(RunState target) noexcept {
-    CtlWord seen = load("AdvanceRead");
+  void advance(CtlWord seen, RunState target) noexcept {
     while (!seen.at_least(target)) replace("AdvanceCas", seen, seen.with_state(target));
   }
 

@@ -24,7 +24,7 @@ class Admitter {
   /// Moves from `source` only on acceptance. Throws, having changed nothing, if memory runs out.
   Admission admit(int priority, const TaskSource& source) {
     const CtlWord word = pool_.lifecycle.load("AdmitReadWord");
-    if (!word.is_running()) return Admission(Refusal::shutdown);
+    if (!word.is_running()) return refuse(Refusal::shutdown);
     const Limits limits = pool_.load_limits("AdmitReadLimits");
 
     if (pool_.settings.threads_first) {
@@ -36,7 +36,7 @@ class Admitter {
       }
       if (pool_.hands_off() && give_to_sleeper(source)) return {};
     }
-    if (has_no_thread_) return Admission(Refusal::no_thread, start_error_);
+    if (has_no_thread_) return refuse(Refusal::no_thread);
 
     const Offer offer = pool_.queue.offer(priority, source);
     if (offer != Offer::full) return after_offer(offer);
@@ -47,10 +47,10 @@ class Admitter {
   template <class Timer>
   Admission admit_timer(TimePoint due, Timer& timer) {
     const CtlWord word = pool_.lifecycle.load();
-    if (!word.is_running()) return Admission(Refusal::shutdown);
+    if (!word.is_running()) return refuse(Refusal::shutdown);
     const std::uint32_t core = pool_.load_limits().core_or_one();
     if (word.count() < core) grow(core, Signal::look);
-    if (has_no_thread_) return Admission(Refusal::no_thread, start_error_);
+    if (has_no_thread_) return refuse(Refusal::no_thread);
     return after_offer(pool_.queue.offer(due, timer));
   }
 
@@ -98,16 +98,21 @@ class Admitter {
   /// A shutdown closes the queue, so an accepted task stays accepted. What can have changed since
   /// the first read is that the workers have parked or gone.
   Admission after_offer(Offer offer) noexcept {
-    if (offer == Offer::closed) return Admission(Refusal::shutdown);
+    if (offer == Offer::closed) return refuse(Refusal::shutdown);
     if (offer == Offer::accepted) pool_.wake_if_nobody_searches();
     ensure_worker(pool_, pool_.lifecycle.load("SubmitReadWord"));
     return {};
   }
 
   [[gnu::noinline]] Admission refuse_full() noexcept {
-    if (has_no_thread_) return Admission(Refusal::no_thread, start_error_);
+    if (has_no_thread_) return refuse(Refusal::no_thread);
     const bool is_running = pool_.lifecycle.load("RefuseReadWord").is_running();
-    return Admission(is_running ? Refusal::saturated : Refusal::shutdown, start_error_);
+    return refuse(is_running ? Refusal::saturated : Refusal::shutdown);
+  }
+
+  Admission refuse(Refusal reason) noexcept {
+    Sync::step("Refuse");
+    return Admission(reason, std::move(start_error_));
   }
 
   Pool<Sync, Queue>& pool_;

@@ -41,11 +41,11 @@ class WorkerLoop {
     self_.presence.run_now = &TaskRunner<Sync>::run_now;
 
     Task task;
-    if (has_first_task) {
-      self_.receive(task);
+    if (has_first_task) self_.receive(task);
+    while (task || next_task(task)) {
       runner_.run(task);
+      Sync::step("TaskDone");
     }
-    while (next_task(task)) runner_.run(task);
 
     self_.presence.worker = nullptr;
     stop_search();
