@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: MIT
+# The Relacy harness, its own tests, and one model per race.
+
+find_path(RELACY_INCLUDE_DIR relacy/context.hpp REQUIRED DOC "Debian: relacy-dev")
+
+# Here as when installed, the harness is included as <ctlpool/model/model.hpp>.
+set(include_dir "${CMAKE_CURRENT_BINARY_DIR}/include")
+file(MAKE_DIRECTORY "${include_dir}/ctlpool")
+file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/support" "${include_dir}/ctlpool/model" SYMBOLIC)
+
+# It includes no kernel header, so one build serves every mutant.
+file(GLOB harness CONFIGURE_DEPENDS support/*.cpp)
+list(FILTER harness EXCLUDE REGEX "/refinement[^/]*$")
+add_library(ctlpool_model STATIC ${harness})
+add_library(ctlpool::model ALIAS ctlpool_model)
+target_include_directories(ctlpool_model INTERFACE "${include_dir}")
+target_include_directories(ctlpool_model SYSTEM PRIVATE "${RELACY_INCLUDE_DIR}")
+target_link_libraries(ctlpool_model PRIVATE ctlpool_warnings INTERFACE ctlpool::ctlpool)
+target_compile_options(ctlpool_model PRIVATE -O2)
+set_target_properties(ctlpool_model PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+# Relacy's macros stay in one object, and main() in one that a program with its own leaves out.
+set_source_files_properties(support/relacy.cpp support/main.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+file(GLOB selftests CONFIGURE_DEPENDS selftest/*.cpp)
+add_executable(ctlpool_model_selftest ${selftests})
+target_link_libraries(ctlpool_model_selftest PRIVATE ctlpool::model ctlpool_warnings)
+target_compile_options(ctlpool_model_selftest PRIVATE -O1)
+set_target_properties(ctlpool_model_selftest PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+add_test(NAME selftest.harness COMMAND ctlpool_model_selftest)
+set_tests_properties(selftest.harness PROPERTIES LABELS selftest TIMEOUT 600)
+
+add_library(ctlpool_refinement STATIC support/refinement.cpp)
+target_link_libraries(ctlpool_refinement PUBLIC ctlpool_spec ctlpool::model
+                                         PRIVATE ctlpool_warnings)
+target_compile_options(ctlpool_refinement PRIVATE -O2)
+
+# One translation unit, so that each pool is instantiated once. Every file also compiles alone.
+file(GLOB races CONFIGURE_DEPENDS races/*.cpp)
+add_library(ctlpool_races OBJECT ${races})
+target_link_libraries(ctlpool_races PUBLIC ctlpool_refinement PRIVATE ctlpool_warnings)
+target_compile_options(ctlpool_races PRIVATE -O1)
+set_target_properties(ctlpool_races PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
+add_executable(ctlpool_models)
+target_link_libraries(ctlpool_models PRIVATE ctlpool_races)
+add_dependencies(checks ctlpool_models)
+
+# The names are read from the sources, so that tests can be listed and chosen before a build.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${races})
+set(model_names "")
+foreach(race IN LISTS races)
+  file(READ "${race}" text)
+  string(REGEX MATCHALL "{\"[a-z0-9_.]+\",[ \n]*promises" declarations "${text}")
+  list(TRANSFORM declarations REPLACE "^{\"([^\"]+)\".*" "\\1")
+  list(APPEND model_names ${declarations})
+endforeach()
+foreach(name IN LISTS model_names)
+  add_test(NAME model.${name} COMMAND $<TARGET_FILE:ctlpool_models> ${name})
+  set_tests_properties(model.${name} PROPERTIES LABELS model TIMEOUT 7200)
+endforeach()
+
+include(refinement_checks.cmake OPTIONAL)

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: MIT
+// A failed execution, as data and as text.
+#pragma once
+
+#include <cstdint>
+#include <iosfwd>
+#include <string>
+#include <vector>
+
+namespace ctlpool::model {
+
+struct Step {
+  unsigned thread = 0;
+  std::string action;
+  std::string file;
+  unsigned line = 0;
+  std::string word;      ///< The ctl word after it, as "RUNNING/1"; empty before there is a pool.
+  bool routine = false;  ///< A load, lock or unlock with no name in the spec, or part of set-up.
+};
+
+struct Counterexample {
+  std::string promise;
+  std::string message;
+  std::string schedule;  ///< Empty if no single execution is at fault.
+  std::vector<std::string> threads;
+  std::vector<Step> steps;
+};
+
+/// Drops the routine steps, except on either side of a switch between threads.
+[[nodiscard]] std::vector<Step> abridge(const std::vector<Step>& steps);
+
+/// One column per thread.
+void print_steps(std::ostream& out, const Counterexample& counterexample);
+
+}  // namespace ctlpool::model

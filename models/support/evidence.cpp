@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: MIT
+#include "evidence.hpp"
+
+#include <array>
+#include <cstdio>
+#include <fstream>
+#include <sstream>
+#include <stdexcept>
+
+namespace ctlpool::model {
+namespace {
+
+using Fields = std::vector<std::pair<std::string, std::string>>;
+
+std::string json_text(std::string_view text) {
+  std::string json = "\"";
+  for (const char letter : text) {
+    if (letter == '"' || letter == '\\' || static_cast<unsigned char>(letter) < ' ') {
+      std::array<char, 8> escape{};
+      std::snprintf(escape.data(), escape.size(), "\\u%04x", static_cast<unsigned char>(letter));
+      json += escape.data();
+    } else {
+      json += letter;
+    }
+  }
+  return json + '"';
+}
+
+template <class Items, class ToJson>
+std::string json_join(char open, const Items& items, ToJson to_json, char close) {
+  std::string json(1, open);
+  for (const auto& item : items) json += (json.size() > 1 ? ", " : "") + to_json(item);
+  return json + close;
+}
+
+std::string json_object(const Fields& fields) {
+  const auto member = [](const auto& field) {
+    return json_text(field.first) + ": " + field.second;
+  };
+  return json_join('{', fields, member, '}');
+}
+
+std::string json_counts(const Counts& counts) {
+  Fields fields;
+  for (const auto& [name, count] : counts) fields.emplace_back(name, std::to_string(count));
+  return json_object(fields);
+}
+
+std::string json_words(const std::string& text) {
+  std::vector<std::string> words;
+  std::istringstream in(text);
+  for (std::string word; in >> word;) words.push_back(word);
+  return json_join('[', words, json_text, ']');
+}
+
+std::string json_bounds(const Bounds& bounds, const Effort& effort) {
+  Counts counts{{"timeouts", bounds.timeouts},
+                {"spurious", bounds.spurious},
+                {"start_failures", bounds.start_failures},
+                {"block_failures", bounds.block_failures},
+                {"stale_reads", bounds.stale_reads},
+                {"spin_rounds", bounds.spin_rounds},
+                {"seed", effort.seed}};
+  std::erase_if(counts, [](const auto& count) { return count.second == 0; });
+  counts.emplace(counts.begin(), "preemptions", effort.preemptions);
+  return json_counts(counts);
+}
+
+std::string json_step(const Step& step) {
+  return json_object({{"thread", std::to_string(step.thread)},
+                      {"action", json_text(step.action)},
+                      {"file", json_text(step.file)},
+                      {"line", std::to_string(step.line)},
+                      {"word", json_text(step.word)}});
+}
+
+std::string json_counterexample(const Counterexample& failure, const std::string& command) {
+  return json_object({{"promise", json_text(failure.promise)},
+                      {"message", json_text(failure.message)},
+                      {"replay", json_text(command)},
+                      {"threads", json_join('[', failure.threads, json_text, ']')},
+                      {"steps", json_join('[', failure.steps, json_step, ']')}});
+}
+
+}  // namespace
+
+void write_evidence(const std::string& folder, const Description& model, const Effort& effort,
+                    const Result& result, const std::string& replay_command) {
+  const auto write = [&](const std::string& kind, const Counts& counts, const char* promises,
+                         double seconds) {
+    Fields fields{{"kind", json_text(kind)},
+                  {"name", json_text(model.name)},
+                  {"verdict", json_text(result.failure ? "fail" : "pass")},
+                  {"bounds", json_bounds(model.bounds, effort)},
+                  {"counts", json_counts(counts)},
+                  {"seconds", std::to_string(seconds)},
+                  {"promises", json_words(promises)}};
+    if (result.failure) {
+      fields.emplace_back("counterexample", json_counterexample(*result.failure, replay_command));
+    }
+    const std::string path = folder + '/' + kind + '.' + model.name + ".json";
+    std::ofstream file(path);
+    file << json_object(fields) << '\n';
+    if (!file.flush()) throw std::runtime_error("cannot write " + path);
+  };
+
+  write("model",
+        {{"executions", result.executions},
+         {"states", result.states},
+         {"random_executions", result.random_executions}},
+        model.promises, result.seconds);
+  // It shares the model's executions, whose time is counted there.
+  if (result.observed) write("refinement", *result.observed, "StateRises CountExact WithinMax", 0);
+}
+
+}  // namespace ctlpool::model

@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: MIT
+// The runner. It exits with 0 if every chosen model passed, 1 if one failed, 2 on a bad command.
+#include <fnmatch.h>
+#include <getopt.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdlib>
+#include <iomanip>
+#include <iostream>
+#include <stdexcept>
+
+#include "check.hpp"
+#include "evidence.hpp"
+
+namespace ctlpool::model {
+namespace {
+
+constexpr const char* usage = R"( [OPTION]... [NAME]...
+Checks the named models, or all. A name may contain * and ?.
+  --list               print their names and check nothing
+  --deep               use the deep bounds (also CTLPOOL_DEEP=1)
+  --preemptions N      use this bound instead of each model's own
+  --seed N             seed the random pass (default 1)
+  --time-limit N       fail a model after N CPU seconds (default 120, deep 3600)
+  --replay SCHEDULE    run one execution of one model, and show every step of its failure
+With CTLPOOL_EVIDENCE_DIR set, each result is also written there as JSON.
+)";
+
+struct Command {
+  std::string program;
+  std::vector<std::string> patterns;
+  bool help = false;
+  bool list = false;
+  bool deep = false;
+  unsigned seed = 1;
+  std::optional<unsigned> preemptions;
+  std::optional<unsigned> time_limit;
+  std::optional<std::string> schedule;
+};
+
+unsigned parse_number(const std::string& flag, std::string_view text, unsigned least) {
+  unsigned number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error == std::errc() && end == text.data() + text.size() && number >= least) return number;
+  throw std::invalid_argument(flag + " takes a whole number from " + std::to_string(least) +
+                              ", not '" + std::string(text) + "'");
+}
+
+Command parse_command(int argc, char** argv) {
+  constexpr std::array<option, 8> flags{{{"help", no_argument, nullptr, 'h'},
+                                         {"list", no_argument, nullptr, 'l'},
+                                         {"deep", no_argument, nullptr, 'd'},
+                                         {"preemptions", required_argument, nullptr, 'p'},
+                                         {"seed", required_argument, nullptr, 's'},
+                                         {"time-limit", required_argument, nullptr, 't'},
+                                         {"replay", required_argument, nullptr, 'r'}}};
+  Command command;
+  command.program = argv[0];
+  const char* const deep = std::getenv("CTLPOOL_DEEP");
+  command.deep = deep != nullptr && std::string_view(deep) == "1";
+  for (int flag = 0; (flag = getopt_long(argc, argv, "h", flags.data(), nullptr)) != -1;) {
+    if (flag == 'h') command.help = true;
+    if (flag == 'l') command.list = true;
+    if (flag == 'd') command.deep = true;
+    if (flag == 'p') command.preemptions = parse_number("--preemptions", optarg, 0);
+    if (flag == 's') command.seed = parse_number("--seed", optarg, 0);
+    if (flag == 't') command.time_limit = parse_number("--time-limit", optarg, 1);
+    if (flag == 'r') command.schedule = optarg;
+    if (flag == '?') throw std::invalid_argument("see --help");
+  }
+  command.patterns.assign(argv + optind, argv + argc);
+  if (command.patterns.empty()) command.patterns = {"*"};
+  return command;
+}
+
+std::vector<const Model*> select_models(const std::vector<std::string>& patterns) {
+  std::vector<const Model*> chosen;
+  for (const std::string& pattern : patterns) {
+    bool matched = false;
+    for (const Model* model : all_models()) {
+      if (fnmatch(pattern.c_str(), model->description().name, 0) != 0) continue;
+      matched = true;
+      if (std::count(chosen.begin(), chosen.end(), model) == 0) chosen.push_back(model);
+    }
+    if (!matched) throw std::invalid_argument("no model is named '" + pattern + "'; see --list");
+  }
+  return chosen;
+}
+
+std::string shell_word(const std::string& word) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("_./-").find(static_cast<char>(letter)) != std::string_view::npos;
+  };
+  if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) return word;
+  std::string quoted = "'";
+  for (const char letter : word) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
+  return quoted + '\'';
+}
+
+/// Prints the failure, and returns the command that replays it.
+std::string report_failure(const Command& command, const char* name,
+                           const Counterexample& failure) {
+  std::cout << "FAIL " << name << "\nBroken promise: " << failure.promise << "\n  "
+            << failure.message << '\n';
+  if (failure.schedule.empty()) return "";
+  std::string replay_command =
+      shell_word(command.program) + " --replay " + failure.schedule + ' ' + shell_word(name);
+  std::cout << '\n';
+  print_steps(std::cout, failure);
+  std::cout << "\nReplay: " << replay_command << std::endl;
+  return replay_command;
+}
+
+bool check_and_report(const Command& command, const Model& model) {
+  const Description& description = model.description();
+  const Bounds& bounds = description.bounds;
+  const unsigned preemptions = command.deep ? bounds.deep_preemptions : bounds.preemptions;
+  const Effort effort{.preemptions = command.preemptions.value_or(preemptions),
+                      .random_executions = command.deep ? 200'000U : 5'000U,
+                      .seed = command.seed,
+                      .time_limit = command.time_limit.value_or(command.deep ? 3600 : 120)};
+  const Result result = check(model, effort);
+
+  std::string replay_command;
+  if (result.failure) {
+    replay_command = report_failure(command, description.name, *result.failure);
+  } else {
+    std::cout << "pass " << description.name << ": " << result.executions << " executions within "
+              << effort.preemptions << " preemptions, " << result.random_executions
+              << " random (seed " << effort.seed << "), " << std::fixed << std::setprecision(2)
+              << result.seconds << " s" << std::endl;
+  }
+  if (const char* const folder = std::getenv("CTLPOOL_EVIDENCE_DIR")) {
+    write_evidence(folder, description, effort, result, replay_command);
+  }
+  return !result.failure;
+}
+
+bool replay_and_report(const Command& command, const std::vector<const Model*>& models) {
+  if (models.size() != 1) throw std::invalid_argument("--replay needs the name of one model");
+  const char* const name = models[0]->description().name;
+  const Result result = replay(*models[0], *command.schedule);
+  if (result.failure) {
+    report_failure(command, name, *result.failure);
+  } else {
+    std::cout << "pass " << name << ": this one execution\n";
+  }
+  return !result.failure;
+}
+
+bool run_command(const Command& command) {
+  if (command.help) {
+    std::cout << "Usage: " << command.program << usage;
+    return true;
+  }
+  const std::vector<const Model*> models = select_models(command.patterns);
+  if (command.schedule) return replay_and_report(command, models);
+  bool passed = true;
+  for (const Model* model : models) {
+    if (command.list) {
+      std::cout << model->description().name << '\n';
+    } else {
+      passed = check_and_report(command, *model) && passed;
+    }
+  }
+  return passed;
+}
+
+}  // namespace
+}  // namespace ctlpool::model
+
+int main(int argc, char** argv) try {
+  return ctlpool::model::run_command(ctlpool::model::parse_command(argc, argv)) ? 0 : 1;
+} catch (const std::exception& error) {
+  std::cerr << argv[0] << ": " << error.what() << '\n';
+  return 2;
+}

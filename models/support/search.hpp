@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: MIT
+// A scenario's decisions, and two ways to walk them: as recorded, and at random.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <random>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "footprint.hpp"
+
+namespace ctlpool::model::detail {
+
+/// An execution with more decisions is reported as a livelock.
+inline constexpr unsigned max_decisions = 5000;
+inline constexpr unsigned max_preemptions = 14;
+
+[[nodiscard]] constexpr std::uint64_t mix(std::uint64_t hash, std::uint64_t value) noexcept {
+  hash = (hash ^ (hash >> 29)) * 0x9E3779B97F4A7C15 + value;
+  return (hash ^ (hash >> 32)) * 0xD6E8FEB86659FD93;
+}
+
+/// The lowest member of a set that has one bit for each.
+[[nodiscard]] constexpr unsigned first_of(unsigned set) noexcept {
+  return static_cast<unsigned>(std::countr_zero(set));
+}
+
+struct Decision {
+  enum class Kind : std::uint8_t {
+    preemption,  ///< Which thread runs, when the running one could go on.
+    hand_over,   ///< Which thread runs, when it cannot.
+    value,       ///< A fault, a stale read, a waiter to wake, or the scenario's own choice.
+  };
+  Kind kind;
+  unsigned number;      ///< Its position in the execution.
+  unsigned options;     ///< One bit each.
+  unsigned usual;       ///< The option that needs no preemption and no fault.
+  std::uint64_t state;  ///< Equal for two prefixes that differ only in independent steps.
+};
+
+struct Deviation {
+  unsigned number;
+  unsigned option;
+};
+
+/// An execution is named by the decisions at which it left the usual option: "12.2-40.1", or "0".
+using Schedule = std::vector<Deviation>;
+[[nodiscard]] std::string to_string(const Schedule& schedule);
+[[nodiscard]] std::optional<Schedule> parse_schedule(std::string_view text);
+
+class Search {
+ public:
+  virtual ~Search() = default;
+  [[nodiscard]] virtual unsigned decide(const Decision& decision, const Stretch& before) = 0;
+  /// Prepares the next execution, if there is one.
+  [[nodiscard]] virtual bool advance(const Stretch& last) = 0;
+
+  /// Most preemptions are declined, and this says so without the cost of a Decision.
+  [[nodiscard]] bool may_preempt_at(unsigned number) const { return number >= next_preemption_; }
+
+ protected:
+  unsigned next_preemption_ = 0;
+};
+
+class Replay : public Search {
+ public:
+  explicit Replay(Schedule schedule) : schedule_(std::move(schedule)) {}
+  unsigned decide(const Decision& decision, const Stretch& before) override;
+  bool advance(const Stretch& /*last*/) override { return false; }
+  [[nodiscard]] bool fitted() const { return followed_ == schedule_.size(); }
+
+ private:
+  Schedule schedule_;
+  std::size_t followed_ = 0;
+};
+
+/// Has no bound on preemptions, and merges no states.
+class RandomSearch : public Search {
+ public:
+  RandomSearch(std::uint64_t seed, std::uint64_t executions) : random_(seed), left_(executions) {}
+  unsigned decide(const Decision& decision, const Stretch& before) override;
+  bool advance(const Stretch& last) override;
+
+ private:
+  std::mt19937_64 random_;
+  std::uint64_t left_;
+};
+
+}  // namespace ctlpool::model::detail
