@@ -3,6 +3,7 @@ cmake_minimum_required(VERSION 3.21)
 project(ctlpool VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "A model-checked thread pool in header-only C++20")
 
+option(CTLPOOL_INSTALL "Give ctlpool install rules" ${PROJECT_IS_TOP_LEVEL})
 set(CTLPOOL_KERNEL_DIR "${PROJECT_SOURCE_DIR}/kernel" CACHE PATH
     "The folder that holds ctlpool/. Point it at your own copy to check that copy.")
 if(NOT EXISTS "${CTLPOOL_KERNEL_DIR}/ctlpool/core/lifecycle.hpp")
@@ -17,6 +18,9 @@ target_include_directories(ctlpool INTERFACE "$<BUILD_INTERFACE:${CTLPOOL_KERNEL
 target_compile_features(ctlpool INTERFACE cxx_std_20)
 target_link_libraries(ctlpool INTERFACE Threads::Threads)
 
+if(CTLPOOL_INSTALL)
+  include(.tools/cmake/install.cmake)
+endif()
 if(PROJECT_IS_TOP_LEVEL)
   include(.tools/cmake/develop.cmake)
 endif()

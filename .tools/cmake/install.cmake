@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: MIT
+# The headers, the model harness, the CMake and pkg-config packages, and the CPack archive.
+
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+set(package_dir "${CMAKE_INSTALL_DATADIR}/cmake/ctlpool")
+set(model_dir "${CMAKE_INSTALL_INCLUDEDIR}/ctlpool/model")
+
+install(DIRECTORY "${CTLPOOL_KERNEL_DIR}/ctlpool" TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+
+# The harness is installed as sources that its user's program compiles. So installing needs no
+# Relacy, and the package suits any compiler.
+file(GLOB model_files CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/models/support"
+     "${PROJECT_SOURCE_DIR}/models/support/*.[ch]pp")
+list(FILTER model_files EXCLUDE REGEX "^refinement")
+add_library(ctlpool_installed_model INTERFACE)
+set_target_properties(ctlpool_installed_model PROPERTIES EXPORT_NAME model)
+target_link_libraries(ctlpool_installed_model INTERFACE ctlpool)
+foreach(file IN LISTS model_files)
+  install(FILES "models/support/${file}" DESTINATION "${model_dir}")
+  target_sources(ctlpool_installed_model INTERFACE "$<INSTALL_INTERFACE:${model_dir}/${file}>")
+endforeach()
+
+install(TARGETS ctlpool ctlpool_installed_model EXPORT ctlpool
+        INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(EXPORT ctlpool NAMESPACE ctlpool:: FILE ctlpoolTargets.cmake DESTINATION "${package_dir}")
+write_basic_package_version_file(ctlpoolConfigVersion.cmake
+                                 COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
+install(FILES "${CMAKE_CURRENT_LIST_DIR}/ctlpoolConfig.cmake"
+              "${PROJECT_BINARY_DIR}/ctlpoolConfigVersion.cmake" DESTINATION "${package_dir}")
+
+# Relative to the .pc file, so that an archive works wherever it is unpacked.
+file(RELATIVE_PATH include_from_pc "${CMAKE_INSTALL_FULL_DATADIR}/pkgconfig"
+     "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
+configure_file("${CMAKE_CURRENT_LIST_DIR}/ctlpool.pc.in" ctlpool.pc @ONLY)
+install(FILES "${PROJECT_BINARY_DIR}/ctlpool.pc" DESTINATION "${CMAKE_INSTALL_DATADIR}/pkgconfig")
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_PACKAGE_FILE_NAME "ctlpool-${PROJECT_VERSION}")
+  include(CPack)
+endif()

@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: MIT
+# The trials build these sources themselves, outside the checkout. Lint finds them here.
+add_library(ctlpool_trial_sources OBJECT EXCLUDE_FROM_ALL
+            first_task.cpp baseline_task.cpp core_only.cpp)
+target_include_directories(ctlpool_trial_sources PRIVATE "${PROJECT_SOURCE_DIR}/docs/examples")
+target_link_libraries(ctlpool_trial_sources PRIVATE ctlpool::ctlpool)
+set_target_properties(ctlpool_trial_sources PROPERTIES UNITY_BUILD OFF)
+
+add_executable(ctlpool_no_exceptions no_exceptions.cpp)
+target_compile_options(ctlpool_no_exceptions PRIVATE -fno-exceptions -fno-rtti)
+target_link_libraries(ctlpool_no_exceptions PRIVATE ctlpool::ctlpool ctlpool_warnings)
+add_dependencies(portable ctlpool_no_exceptions)
+add_test(NAME vendoring.no_exceptions COMMAND ctlpool_no_exceptions)
+set_tests_properties(vendoring.no_exceptions PROPERTIES LABELS "vendoring;portable" TIMEOUT 60)
+
+# One test for each test_ method.
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+foreach(script routes.py headers.py own_kernel.py)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
+  file(STRINGS ${script} methods REGEX "def test_")
+  list(TRANSFORM methods REPLACE ".*def test_([a-z_]+).*" "\\1")
+  foreach(name IN LISTS methods)
+    add_test(NAME vendoring.${name}
+             COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/${script}" -k *.test_${name})
+    set_tests_properties(vendoring.${name} PROPERTIES LABELS vendoring TIMEOUT 900 ENVIRONMENT
+                         "CXX=${CMAKE_CXX_COMPILER};CTLPOOL_KERNEL_DIR=${CTLPOOL_KERNEL_DIR}")
+  endforeach()
+endforeach()

@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: MIT
+"""Rules that every shipped header keeps."""
+
+import re
+import unittest
+from pathlib import Path
+
+from trial import KERNEL, ROOT, Trial
+
+HEADERS = sorted((KERNEL / "ctlpool").rglob("*.hpp"))
+MAY_INCLUDE = {"core": {"core"}, "pool": {"pool", "core"}, "queues": {"queues", "core"},
+               "exec": {"exec", "pool", "queues", "core"},
+               "ctlpool": {"exec", "pool", "queues", "core"}}
+
+
+def kernel_includes(file: Path) -> list[Path]:
+    names = re.findall(r'^\s*#\s*include\s*[<"](.+?)[>"]', file.read_text(), re.MULTILINE)
+    places = ((folder / name).resolve() for name in names for folder in (file.parent, KERNEL))
+    return [place for place in places if place in HEADERS]
+
+
+class Headers(Trial):
+    def test_each_header_alone(self) -> None:
+        for header in HEADERS:
+            with self.subTest(header.name):
+                self.assertTrue(header.read_text().startswith("// SPDX-License-Identifier: MIT\n"))
+                self.write("alone.cpp", f"#include <{header.relative_to(KERNEL)}>\n" * 2)
+                bare = ["-fno-exceptions", "-fno-rtti"] if header.parent.name == "core" else []
+                self.compile("-fsyntax-only", *bare, f"-I{KERNEL}", "alone.cpp")
+
+    def test_include_direction(self) -> None:
+        edges = [(header, target) for header in HEADERS for target in kernel_includes(header)]
+        self.assertTrue(edges)
+        self.assertEqual([f"{header} includes {target}" for header, target in edges
+                          if target.parent.name not in MAY_INCLUDE[header.parent.name]], [])
+
+        specs = list((ROOT / "specs").rglob("*.[ch]pp"))
+        self.assertTrue(specs)
+        self.assertEqual([file for file in specs if kernel_includes(file)], [])
+
+
+if __name__ == "__main__":
+    unittest.main()
