@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: MIT
+// Runs a scenario in a child process, so that a pool which hangs or crashes fails that scenario
+// and the run goes on.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <string>
+
+namespace conformance {
+
+struct Outcome {
+  bool passed = false;
+  std::string detail;
+};
+
+/// `body` returns what it covered. It has hung if `deadline` passes without a call of progress().
+Outcome isolate(const std::function<std::string()>& body, std::chrono::seconds deadline);
+
+/// These two may be called on any thread of the child.
+void progress();
+void expect(bool holds, const std::string& otherwise);
+
+}  // namespace conformance
