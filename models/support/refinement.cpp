@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <string>
+#include <utility>
 
 #include "observer.hpp"
 #include "refinement_follower.hpp"
@@ -37,7 +39,6 @@ Follower::Objection Follower::step(unsigned thread, std::string_view action, std
            (outcome ? "gives " + std::to_string(*outcome) : "is not enabled");
   }
   if (state_.threads[roles.back()].plan.empty()) roles.pop_back();
-  ++taken_.at(static_cast<std::size_t>(rule - spec::all_rules().data()));
   return {};
 }
 
@@ -47,14 +48,6 @@ Follower::Objection Follower::finish() const {
   }
   if (!state_.awaited) return "the trace ends before AwaitReturns";
   return {};
-}
-
-std::uint64_t Follower::times_taken(std::string_view action) const {
-  std::uint64_t times = 0;
-  for (std::size_t index = 0; index < spec::all_rules().size(); ++index) {
-    if (action == spec::all_rules()[index].name) times += taken_.at(index);
-  }
-  return times;
 }
 
 /// Goes on in the thread's present role, or else takes up a new one.
@@ -95,18 +88,27 @@ namespace {
 
 class RefinementObserver final : public Observer {
  public:
-  Follower follower;
+  std::function<void(const Trace&)> tap;
+
+  void attach(const PoolShape& shape) {
+    follower_.begin(shape);
+    trace_.shape = shape;
+    trace_.events.clear();
+    observe(*this);
+  }
 
   void begin_model() override { traces_ = steps_ = 0; }
 
   void step(unsigned thread, const char* action, std::uint64_t value) override {
     ++steps_;
-    fail_on(follower.step(thread, action, value));
+    fail_on(follower_.step(thread, action, value));
+    if (tap) trace_.events.push_back({thread, action, value});
   }
 
   void end_execution() override {
     ++traces_;
-    fail_on(follower.finish());
+    fail_on(follower_.finish());
+    if (tap) tap(trace_);
   }
 
   [[nodiscard]] Counts counts() const override { return {{"traces", traces_}, {"steps", steps_}}; }
@@ -116,6 +118,8 @@ class RefinementObserver final : public Observer {
     if (objection) fail("Refinement: " + *objection);
   }
 
+  Follower follower_;
+  Trace trace_;
   std::uint64_t traces_ = 0;
   std::uint64_t steps_ = 0;
 };
@@ -124,11 +128,8 @@ RefinementObserver refinement_observer;
 
 }  // namespace
 
-void refine(const PoolShape& shape) {
-  refinement_observer.follower.begin(shape);
-  observe(refinement_observer);
-}
+void refine(const PoolShape& shape) { refinement_observer.attach(shape); }
 
-const Follower& attached_follower() { return refinement_observer.follower; }
+void tap_traces(std::function<void(const Trace&)> tap) { refinement_observer.tap = std::move(tap); }
 
 }  // namespace ctlpool::model

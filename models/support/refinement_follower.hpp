@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -27,9 +28,6 @@ class Follower {
   /// The pool has been destroyed, so nothing may be left half done.
   [[nodiscard]] Objection finish() const;
 
-  /// How often, in all traces so far.
-  [[nodiscard]] std::uint64_t times_taken(std::string_view action) const;
-
  private:
   /// The spec's threads that one real thread is playing, innermost last. A task or a hook that
   /// calls the pool is, to the spec, one more client.
@@ -43,10 +41,20 @@ class Follower {
   spec::Constants constants_;
   spec::State state_;
   std::array<Roles, most_threads> roles_;
-  std::array<std::uint64_t, 64> taken_{};  // by position in spec::all_rules()
 };
 
-/// The one that refine() attaches.
-[[nodiscard]] const Follower& attached_follower();
+struct Trace {
+  struct Event {
+    unsigned thread;
+    std::string_view action;
+    std::uint64_t value;
+  };
+
+  PoolShape shape;
+  std::vector<Event> events;
+};
+
+/// From now on, `tap` is shown each trace that the spec has followed to its end.
+void tap_traces(std::function<void(const Trace&)> tap);
 
 }  // namespace ctlpool::model
