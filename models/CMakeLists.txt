@@ -60,4 +60,9 @@ foreach(name IN LISTS model_names)
   set_tests_properties(model.${name} PROPERTIES LABELS model TIMEOUT 7200)
 endforeach()
 
+add_executable(ctlpool_reduction_check reduction_check.cpp)
+target_link_libraries(ctlpool_reduction_check PRIVATE ctlpool_races ctlpool_warnings)
+add_test(NAME selftest.reductions COMMAND ctlpool_reduction_check)
+set_tests_properties(selftest.reductions PROPERTIES LABELS selftest TIMEOUT 3600)
+
 include(refinement_checks.cmake OPTIONAL)

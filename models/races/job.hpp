@@ -58,6 +58,7 @@ class Job {
     if (is_accepted_) ended_.wait();
   }
   [[nodiscard]] bool is_accepted() const { return is_accepted_; }
+  [[nodiscard]] bool has_ended() const { return has_ended_; }
 
   /// Once the pool has gone.
   Fate audit() {

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <array>
-#include <ctlpool/exec/scheduled_pool.hpp>
 #include <ctlpool/exec/thread_pool.hpp>
 #include <ctlpool/model/ctl_word.hpp>
 #include <ctlpool/model/model.hpp>
@@ -14,10 +13,7 @@
 
 namespace ctlpool::model {
 
-using Pool = BasicThreadPool<ModelSync>;
-using Timers = BasicScheduledPool<ModelSync>;
-
-/// The spec has no futures, timers, purge or wait_idle, and its tasks do not call the pool.
+/// The spec has no timers, no purge and no allocation failure.
 enum class Spec : std::uint8_t { follows, does_not_cover };
 
 template <class AnyPool>
@@ -57,6 +53,14 @@ class BasicTrial {
     pool_->resize(core, max);
   }
 
+  void submit_unless_refused(Job& job) {
+    try {
+      submit(job);
+    } catch (const RejectedError&) {
+      note("is refused");
+    }
+  }
+
   /// Runs what is handed back, so that a task both handed back and run on a worker runs twice.
   void shutdown_now() {
     for (Task& task : pool_->shutdown_now()) task();
@@ -81,6 +85,7 @@ class BasicTrial {
     std::size_t abandoned = 0;
     for_each_job([&](Job& job) { abandoned += job.audit() == Job::Fate::abandoned ? 1U : 0U; });
     expect(abandoned <= errors_, "OneFate: an accepted task was destroyed unrun, and nobody told");
+    expect(abandoned == 0 || failed_starts_ != 0, "Drains: a task was given up for no reason");
   }
 
   [[nodiscard]] static unsigned permits() { return ctl::count_of(peek_ctl_word()); }
@@ -119,6 +124,7 @@ class BasicTrial {
     expect(
         stats.submitted == stats.completed + stats.cancelled + stats.discarded + stats.handed_back,
         "OneFate: stats() does not count each accepted task once");
+    failed_starts_ = stats.failed_starts;
     pool_.reset();
   }
 
@@ -137,19 +143,16 @@ class BasicTrial {
 
   std::size_t most_workers_;
   std::size_t errors_ = 0;
+  std::uint64_t failed_starts_ = 0;
   Guarded<unsigned> terminations_;
   std::array<std::optional<Job>, 5> jobs_;
   std::size_t job_count_ = 0;
   std::optional<AnyPool> pool_;
 };
 
-struct Trial : BasicTrial<Pool> {
+struct Trial : BasicTrial<BasicThreadPool<ModelSync>> {
   explicit Trial(Options options, Spec spec = Spec::follows)
       : BasicTrial(std::move(options), spec) {}
-};
-
-struct TimerTrial : BasicTrial<Timers> {
-  explicit TimerTrial(Options options) : BasicTrial(std::move(options), Spec::does_not_cover) {}
 };
 
 }  // namespace ctlpool::model

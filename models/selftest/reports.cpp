@@ -23,7 +23,7 @@ const Test columns("a failure has each thread's actions, kernel lines and words"
   require(result.failure->threads == std::vector<std::string>{"scenario", "a", "b"}, "threads");
   std::string grants;
   for (const Step& step : result.failure->steps) {
-    if (step.action.starts_with("ReserveCas (CAS")) grants += step.file + ' ' + step.word + ' ';
+    if (step.action == "ReserveCas") grants += step.file + ' ' + step.word + ' ';
   }
   require(grants == "core/lifecycle.hpp RUNNING/1 core/lifecycle.hpp RUNNING/2 ", grants);
 });

@@ -137,7 +137,7 @@ int start(Object& thread, void (*entry)(void*), void* argument, const char* name
                                      .argument = argument,
                                      .handle = thread.slot(),
                                      .parent = execution.running,
-                                     .history = mix(handle.history, handle.thread)};
+                                     .history = mix(handle.history, 1)};
   if (name == nullptr) execution.record("starts a thread", site);
   if (execution.observer != nullptr) {
     const Untracked untracked;
@@ -198,7 +198,7 @@ void Gate::open(Site site) noexcept {
   gate.value = 1;
   detail::relacy::release(gate_.slot());
   execution.modify(gate);
-  execution.record("opens a gate", site);
+  execution.record("opens a gate", site, true);
 }
 
 void Gate::wait(Site site) const noexcept {

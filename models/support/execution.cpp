@@ -108,7 +108,7 @@ unsigned Execution::choose(unsigned options) {
 }
 
 bool Execution::inject(unsigned& budget) {
-  if (budget == 0 || choose(0b11) == 0) return false;
+  if (choose(budget != 0 ? 0b11 : 0b01) == 0) return false;
   --budget;
   return true;
 }

@@ -110,7 +110,9 @@ class Execution {
   void record_value(std::string_view action, const ObjectState& atomic, std::uint64_t value,
                     Site site, bool routine = false);
   /// Gives the operation just recorded the name of its spec action.
-  void record_action(const char* action, Site site);
+  void record_action(const char* action, std::uint64_t value, Site site);
+  /// Marks all that is recorded so far as routine.
+  void record_end_of_set_up();
 
   [[noreturn]] void fail(std::string_view message, Site site);
   /// The execution so far, as a failure.
@@ -144,7 +146,7 @@ class Execution {
   const Model* model_ = nullptr;
   Search* search_ = nullptr;
   Counterexample* trace_ = nullptr;
-  bool last_step_is_unnamed_ = false;
+  const ObjectState* unnamed_atomic_ = nullptr;  ///< Of the last step, if it has no name yet.
   TimePoint clock_;
   unsigned decisions_ = 0;
   Schedule schedule_;

@@ -53,7 +53,7 @@ void Execution::append_step(unsigned thread, std::string_view action, Site site,
   }
   trace_->steps.push_back({thread, std::string(action), short_path(site.file), site.line,
                            ctl_word != nullptr ? ctl::to_string(ctl_word->value) : "", routine});
-  last_step_is_unnamed_ = false;
+  unnamed_atomic_ = nullptr;
 }
 
 void Execution::record_value(std::string_view action, const ObjectState& atomic,
@@ -63,20 +63,28 @@ void Execution::record_value(std::string_view action, const ObjectState& atomic,
   // A large value is an address or packed fields, and would only widen the column.
   const bool shown = !atomic.is_ctl_word && value < 100000;
   record(std::string(action) + (shown ? ' ' + std::to_string(value) : ""), site, routine);
-  last_step_is_unnamed_ = true;
+  unnamed_atomic_ = &atomic;
 }
 
-void Execution::record_action(const char* action, Site site) {
+void Execution::record_action(const char* action, std::uint64_t value, Site site) {
   if (!tracing()) return;
   const Untracked untracked;
-  if (last_step_is_unnamed_ && trace_->steps.back().thread == running) {
-    Step& operation = trace_->steps.back();
-    operation.action = std::string(action) + " (" + operation.action + ')';
-    operation.routine = false;
-    last_step_is_unnamed_ = false;
-  } else {
-    record(action, site);
-  }
+  const ObjectState* const atomic = std::exchange(unnamed_atomic_, nullptr);
+  if (atomic == nullptr) return record(action, site);
+
+  Step& step = trace_->steps.back();
+  std::string name = action;
+  if (!atomic->is_ctl_word && step.routine && value < 10) name += ": " + std::to_string(value);
+  if (step.action.starts_with("lost")) name += " (lost)";
+  if (step.action.starts_with("stale")) name += " (stale)";
+  step.action = name;
+  step.routine = false;
+}
+
+void Execution::record_end_of_set_up() {
+  if (!tracing()) return;
+  for (Step& step : trace_->steps) step.routine = true;
+  record("set-up is done", self().site);
 }
 
 Counterexample Execution::blame(std::string_view message) const {

@@ -52,14 +52,17 @@ namespace detail {
 
 void*& thread_slot() noexcept { return execution.self().slot; }
 unsigned spin_rounds() noexcept { return execution.left.spin_rounds; }
-void set_exploring(bool exploring) noexcept { execution.exploring = exploring; }
+void set_exploring(bool exploring) noexcept {
+  execution.exploring = exploring;
+  if (exploring) execution.record_end_of_set_up();
+}
 
 const char* swap_promise(const char* promise) noexcept {
   return std::exchange(execution.self().promise, promise);
 }
 
 void step(const char* action, std::uint64_t value, Site site) noexcept {
-  execution.record_action(action, site);
+  execution.record_action(action, value, site);
   if (execution.observer == nullptr) return;
   const Untracked untracked;
   execution.observer->step(execution.running, action, value);

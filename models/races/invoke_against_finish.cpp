@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: MIT
+// The caller of invoke_any or invoke_all decides, cancels the rest and leaves, as tasks finish.
+#include "trial.hpp"
+
+namespace ctlpool::model::invoke_against_finish {
+
+/// Fails if its value is 0.
+struct Attempt {
+  int value;
+  int operator()() const {
+    if (value == 0) throw value;
+    return value;
+  }
+};
+
+void any(std::size_t workers, Duration patience) {
+  Trial trial({.core_size = workers});
+  try {
+    const int value =
+        trial->invoke_any(std::array{Attempt{workers == 1 ? 0 : 1}, Attempt{2}}, patience);
+    expect(value == 2 || (value == 1 && workers == 2), "invoke_any returned no task's value");
+  } catch (const TimeoutError&) {
+    expect(patience != Duration::max(), "invoke_any timed out with no deadline");
+  }
+  trial.finish();
+}
+
+void all() {
+  Trial trial({.core_size = 1});
+  const TimePoint deadline = ModelSync::now() + 1s;
+  const auto futures = trial->invoke_all(std::array{Attempt{1}, Attempt{2}}, 1s);
+  const bool all_ran = futures[0].is_done() && futures[1].is_done() && !futures[1].is_cancelled();
+  expect(all_ran || ModelSync::now() >= deadline, "invoke_all returned early");
+  trial.finish();
+  expect(futures[0].is_done() && futures[1].is_done(), "a future is pending for ever");
+}
+
+constexpr const char* promises = "FuturesResolve OneFate";
+
+const Model any_model({"invoke_against_finish.any", promises, {.preemptions = 3}},
+                      [] { any(2, Duration::max()); });
+const Model any_after_error_model({"invoke_against_finish.any_after_error",
+                                   promises,
+                                   {.preemptions = 3, .timeouts = 1}},
+                                  [] { any(1, 1s); });
+const Model all_model({"invoke_against_finish.all", promises, {.preemptions = 3, .timeouts = 1}},
+                      all);
+
+}  // namespace ctlpool::model::invoke_against_finish

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: MIT
+// A timer that is set during a shutdown is refused, or else kept until it has run.
+#include "timer_trial.hpp"
+
+namespace ctlpool::model::timer_against_shutdown {
+
+void run(std::size_t workers, bool now) {
+  TimerTrial trial({.core_size = workers});
+  if (workers > 1) set_up([&] { trial->prestart_all_core_threads(); });
+  Job& job = trial.job("timer");
+  race(Actor("setter",
+             [&] {
+               try {
+                 job.record(trial->schedule(1s, job.body()));
+               } catch (const RejectedError&) {
+                 note("is refused");
+               }
+             }),
+       Actor("closer", [&] { now ? trial.shutdown_now() : trial->shutdown(); }));
+  trial.finish();
+  expect(job.is_accepted() == (job.runs.read() == 1), "a timer that was set never ran");
+}
+
+constexpr const char* promises = "Drains Terminates OneFate";
+
+const Model plain_model({"timer_against_shutdown",
+                         promises,
+                         {.preemptions = 3, .time_passes = true}},
+                        [] { run(1, false); });
+const Model two_workers_model(
+    {"timer_against_shutdown.two_workers", promises, {.time_passes = true}}, [] { run(2, false); });
+const Model now_model({"timer_against_shutdown.now", promises, {.preemptions = 3}},
+                      [] { run(1, true); });
+
+}  // namespace ctlpool::model::timer_against_shutdown
