@@ -71,35 +71,35 @@ struct StdSync {
   /// One round of a spin that gives up by itself. It soon yields: the thread that it waits for may
   /// need this very core.
   static void pause(unsigned round) noexcept {
-    if (round >= 8) return std::this_thread::yield();
-    for (int i = 0; i < 4; ++i) {
-#if defined(__x86_64__) || defined(__i386__)
-      __builtin_ia32_pause();
-#elif defined(__aarch64__)
-      asm volatile("isb");
-#endif
-    }
+    round < 8 ? idle_cpu(4) : std::this_thread::yield();
   }
 
   /// One round of a wait for another thread's next few instructions. It ends up sleeping, because
   /// a yield never reaches a thread of lower real-time priority.
-  static void yield(unsigned round) noexcept {
+  [[gnu::noinline]] static void yield(unsigned round) noexcept {
     if (round < 1024) return pause(round);
     std::this_thread::sleep_for(std::chrono::microseconds(50));
   }
 
-  /// After a lost race for a hot cache line: lets the winner keep it for a while.
-  static void back_off() noexcept { std::this_thread::yield(); }
+  /// Leaves a hot cache line to another thread for long enough to do a batch of work.
+  [[gnu::noinline]] static void back_off() noexcept {
+    idle_cpu(32);
+    std::this_thread::yield();
+  }
 
   /// Null on failure. Mapped, because a heap keeps what is freed below its last live block.
   [[nodiscard]] static void* allocate_block(std::size_t bytes) noexcept {
-    void* block = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS;
+#ifdef MAP_POPULATE
+    flags |= MAP_POPULATE;  // one system call, not a fault for each page
+#endif
+    void* block = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, flags, -1, 0);
     return block == MAP_FAILED ? nullptr : block;  // NOLINT(performance-no-int-to-ptr)
   }
   static void free_block(void* block, std::size_t bytes) noexcept { munmap(block, bytes); }
 
-  static constexpr std::size_t block_cells = 1023;  ///< With its link, a block fills 64 KiB.
-  static constexpr std::size_t spare_blocks = 16;   ///< Emptied blocks that a queue keeps.
+  static constexpr std::size_t block_cells = 1024;  ///< A power of two spares a division.
+  static constexpr std::size_t spare_blocks = 16;   ///< Emptied blocks that an idle queue keeps.
   static constexpr std::size_t cache_line = 128;    ///< Two lines, since they prefetch in pairs.
 
   /// On in every build: each use guards against corruption or a hang.
@@ -112,6 +112,17 @@ struct StdSync {
   /// Tells a checker that the operation just before it was the named spec action. `value` is the
   /// ctl word after an action on the word, and otherwise the outcome.
   static void step(const char* /*action*/, std::uint64_t /*value*/ = 0) noexcept {}
+
+ private:
+  static void idle_cpu(int times) noexcept {
+    for (; times != 0; --times) {
+#if defined(__x86_64__) || defined(__i386__)
+      __builtin_ia32_pause();
+#elif defined(__aarch64__)
+      asm volatile("isb");
+#endif
+    }
+  }
 };
 
 }  // namespace ctlpool

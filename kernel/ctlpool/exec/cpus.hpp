@@ -24,7 +24,7 @@ namespace detail {
 inline constexpr std::size_t no_quota = SIZE_MAX;
 
 /// Empty if it cannot be read. Not <fstream>, which every user would pay for at compile time.
-[[nodiscard]] inline std::string read_file(const std::string& path) {
+[[nodiscard, gnu::cold, gnu::noinline]] inline std::string read_file(const std::string& path) {
   std::string text;
   if (std::FILE* file = std::fopen(path.c_str(), "re")) {
     char chunk[1024];
@@ -37,10 +37,22 @@ inline constexpr std::size_t no_quota = SIZE_MAX;
 }
 
 /// Removes and returns what comes before the next `separator`.
-inline std::string_view next_field(std::string_view& text, char separator) {
+[[gnu::cold, gnu::noinline]] inline std::string_view next_field(std::string_view& text,
+                                                                char separator) {
   const std::string_view field = text.substr(0, text.find(separator));
   text.remove_prefix(std::min(text.size(), field.size() + 1));
   return field;
+}
+
+/// mountinfo writes white space and backslashes in a path as a backslash and three octal digits.
+[[nodiscard, gnu::cold, gnu::noinline]] inline std::string unescaped(std::string_view path) {
+  std::string plain(next_field(path, '\\'));
+  while (path.size() >= 3) {
+    plain += static_cast<char>((path[0] - '0') * 64 + (path[1] - '0') * 8 + (path[2] - '0'));
+    path.remove_prefix(3);
+    plain += next_field(path, '\\');
+  }
+  return plain;
 }
 
 [[nodiscard]] inline bool lists_cpu(std::string_view controllers) {
@@ -51,7 +63,8 @@ inline std::string_view next_field(std::string_view& text, char separator) {
 }
 
 /// One cgroup's own quota in CPUs, rounded up. "No limit" is "max" in v2 and -1 in v1.
-[[nodiscard]] inline std::size_t quota_of(const std::string& folder, bool is_v2) {
+[[nodiscard, gnu::cold, gnu::noinline]] inline std::size_t quota_of(const std::string& folder,
+                                                                    bool is_v2) {
   const std::string text = is_v2 ? read_file(folder + "/cpu.max")
                                  : read_file(folder + "/cpu.cfs_quota_us") + " " +
                                        read_file(folder + "/cpu.cfs_period_us");
@@ -73,7 +86,8 @@ inline std::string_view next_field(std::string_view& text, char separator) {
 }
 
 /// The tightest quota on this process's cgroup and its ancestors. `root` stands in for "/".
-[[nodiscard]] inline std::size_t cgroup_cpus(const std::string& root = "") {
+[[nodiscard, gnu::cold, gnu::noinline]] inline std::size_t cgroup_cpus(
+    const std::string& root = "") {
   const std::string cgroups = read_file(root + "/proc/self/cgroup");
   const std::string mounts = read_file(root + "/proc/self/mountinfo");
   std::size_t tightest = no_quota;
@@ -81,8 +95,8 @@ inline std::string_view next_field(std::string_view& text, char separator) {
     // id parent device subtree mount-point options... - type source super-options
     std::string_view line = next_field(lines, '\n');
     for (int skipped = 0; skipped < 3; ++skipped) next_field(line, ' ');
-    const std::string_view subtree = next_field(line, ' ');
-    const std::string mount_point = root + std::string(next_field(line, ' '));
+    const std::string subtree = unescaped(next_field(line, ' '));
+    const std::string mount_point = root + unescaped(next_field(line, ' '));
     while (!line.empty() && next_field(line, ' ') != "-") continue;
     const std::string_view type = next_field(line, ' ');
     next_field(line, ' ');
@@ -90,7 +104,10 @@ inline std::string_view next_field(std::string_view& text, char separator) {
     if (!is_v2 && !(type == "cgroup" && lists_cpu(line))) continue;
 
     std::string_view path = own_cgroup(cgroups, is_v2);
-    if (subtree != "/" && path.starts_with(subtree)) path.remove_prefix(subtree.size());
+    if (subtree != "/" && path != "/") {
+      if (!(std::string(path) + "/").starts_with(subtree + "/")) continue;  // not ours
+      path.remove_prefix(subtree.size());
+    }
     for (std::string folder = mount_point;; folder.append("/").append(next_field(path, '/'))) {
       tightest = std::min(tightest, quota_of(folder, is_v2));
       if (path.empty()) break;

@@ -135,7 +135,7 @@ class Executor {
   }
 
   /// Applies the handler, or what is left of the policy once waiting and evicting have not helped.
-  [[gnu::noinline]] void refuse(const Admission& refusal, const TaskSource& source) {
+  [[gnu::cold, gnu::noinline]] void refuse(const Admission& refusal, const TaskSource& source) {
     const Refusal reason = refusal.reason();
     // A pool that has no thread is broken, not busy: no policy may hide that.
     const bool throws = rejection_ == Rejection::abort || rejection_ == Rejection::block ||

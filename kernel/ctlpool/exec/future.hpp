@@ -94,8 +94,7 @@ struct Submission {
     TaskAccess::adopt(entry, *state);
   }
 
-  /// A Fill, for TaskSource::of.
-  void operator()(Task& slot) noexcept { slot = std::move(entry); }
+  [[nodiscard]] MovingSource source() noexcept { return {entry}; }
 
   State* state;
   Future<Result, Sync> future;

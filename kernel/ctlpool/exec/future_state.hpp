@@ -77,8 +77,8 @@ class FutureCore : public Tracked, public RefCounted<Sync> {
     const Presence<Sync>* presence = Presence<Sync>::in(link_.get());
     if (presence == nullptr || presence->worker == nullptr || repeats()) return;
     if (first_due() != due_now && wait_until(first_due())) return;
-    if (phase() != Phase::queued) return;
-    link_->has_husks.store(true);
+    if (!begin()) return;
+    leave_queue();
     presence->run_now(presence->worker, *this);
   }
 
@@ -146,7 +146,10 @@ class FutureCore : public Tracked, public RefCounted<Sync> {
   [[nodiscard]] virtual TimePoint first_due() const noexcept { return due_now; }
 
   /// A FIFO cannot let go of one entry, so the entry stays behind as a husk.
-  virtual void leave_queue() noexcept { link_->has_husks.store(true); }
+  virtual void leave_queue() noexcept {
+    link_->has_husks.store(true);
+    link_->room.notify();
+  }
 
   bool advance(Phase from, Phase to) noexcept { return phase_.compare_exchange_strong(from, to); }
 

@@ -54,7 +54,7 @@ class Batch {
       one.state->report_to(beacon_);
       futures_.push_back(std::move(one.future));
       states_.push_back(one.state);
-      if (deadline_ == never || Sync::now() < deadline_) dispatch(TaskSource::of(one));
+      if (deadline_ == never || Sync::now() < deadline_) dispatch(one.source());
     }
   }
 

@@ -107,7 +107,7 @@ struct Options {
 
 namespace detail {
 
-[[nodiscard]] inline Sizing sizing_of(const Options& options) {
+[[nodiscard, gnu::cold, gnu::noinline]] inline Sizing sizing_of(const Options& options) {
   const std::size_t core = options.core_size
                                ? *options.core_size
                                : std::min(available_cpus(), options.max_size.value_or(SIZE_MAX));
@@ -116,7 +116,7 @@ namespace detail {
 }
 
 /// Throws std::invalid_argument, naming the field, its value and the rule.
-[[nodiscard]] inline Settings settings_of(const Options& options) {
+[[nodiscard, gnu::cold, gnu::noinline]] inline Settings settings_of(const Options& options) {
   if (options.queue == Queue::bounded(0)) {
     raise_invalid("queue capacity", "0", "it must be at least 1; use Queue::handoff() for none");
   }

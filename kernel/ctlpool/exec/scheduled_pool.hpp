@@ -107,12 +107,12 @@ class BasicScheduledPool
     using State = detail::TimerState<Sync, Result, std::decay_t<F>>;
     detail::Submission<Sync, Result, State> submission(pool_.link, std::forward<F>(body), schedule);
     detail::Timer<Task>& timer = *submission.state;
-    const Admission admission = detail::Admitter(pool_).admit_timer(schedule.first, timer);
-    if (admission) {
+    detail::Admitter admitter(pool_);
+    if (admitter.admit_timer(schedule.first, timer)) {
       detail::TaskAccess::forget(submission.entry);  // its share is now the queue's
     } else {
       pool_.rejected.increment();
-      this->refuse(admission, detail::TaskSource::of(submission));
+      this->refuse(admitter.refusal(), submission.source());
     }
     return std::move(submission.future);
   }

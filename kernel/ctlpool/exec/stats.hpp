@@ -48,7 +48,7 @@ struct Stats {
 };
 
 /// One line, such as "state = running, pool size = 2, ...".
-[[nodiscard]] inline std::string to_string(const Stats& stats) {
+[[nodiscard, gnu::cold, gnu::noinline]] inline std::string to_string(const Stats& stats) {
   std::string line = std::string("state = ") + to_string(stats.state);
   const auto add = [&line](const char* name, std::uint64_t value) {
     line.append(", ").append(name).append(" = ").append(std::to_string(value));

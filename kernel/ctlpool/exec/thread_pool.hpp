@@ -20,6 +20,7 @@ template <class Sync>
 class BasicThreadPool
     : public detail::Executor<Sync, detail::SelectedQueue<Sync, Task>, BasicThreadPool<Sync>> {
   using Base = detail::Executor<Sync, detail::SelectedQueue<Sync, Task>, BasicThreadPool>;
+  using Admitter = detail::Admitter<Sync, detail::SelectedQueue<Sync, Task>>;
   using Base::pool_;
   using Base::rejection_;
 
@@ -45,7 +46,7 @@ class BasicThreadPool
   template <TaskBody F>
   void execute(Priority priority, F&& body) {
     detail::with_source<detail::OnRefusal::may_consume>(
-        std::forward<F>(body), [&](detail::TaskSource source) { dispatch(priority, source); });
+        std::forward<F>(body), [&](const auto& source) { dispatch(priority, source); });
   }
 
   /// No policy and no waiting. If the result is false it says why, and `body` was not moved from.
@@ -56,8 +57,7 @@ class BasicThreadPool
   template <TaskBody F>
   Admission try_execute(Priority priority, F&& body) {
     return detail::with_source<detail::OnRefusal::leave_intact>(
-        std::forward<F>(body),
-        [&](detail::TaskSource source) { return counted(admit(priority, source)); });
+        std::forward<F>(body), [&](const auto& source) { return try_admit(priority, source); });
   }
 
   /// The same, but waits for room until the time is up or the pool is shut down.
@@ -69,7 +69,7 @@ class BasicThreadPool
   Admission try_execute_until(Deadline deadline, F&& body, Priority priority = {}) {
     return detail::with_source<detail::OnRefusal::leave_intact>(
         std::forward<F>(body),
-        [&](detail::TaskSource source) { return counted(admit_by(deadline, priority, source)); });
+        [&](const auto& source) { return counted(admit_by(deadline, priority, source)); });
   }
 
   /// Like execute, but the value or the exception goes to the future.
@@ -80,7 +80,7 @@ class BasicThreadPool
   template <TaskBody F>
   FutureOf<F> submit(Priority priority, F&& body) {
     detail::TaskSubmission<Sync, F> submission(pool_.link, std::forward<F>(body));
-    dispatch(priority, detail::TaskSource::of(submission));
+    dispatch(priority, submission.source());
     return std::move(submission.future);
   }
 
@@ -92,8 +92,7 @@ class BasicThreadPool
   template <TaskBody F>
   FutureOf<F> submit_until(Deadline deadline, F&& body, Priority priority = {}) {
     detail::TaskSubmission<Sync, F> submission(pool_.link, std::forward<F>(body));
-    const Admission admission =
-        counted(admit_by(deadline, priority, detail::TaskSource::of(submission)));
+    const Admission admission = counted(admit_by(deadline, priority, submission.source()));
     if (!admission) detail::raise(RejectedError(admission, this->stats()));
     return std::move(submission.future);
   }
@@ -118,15 +117,17 @@ class BasicThreadPool
 
   /// Frees the queue slots of cancelled tasks, and returns how many. A submit that finds the queue
   /// full does this by itself.
-  std::size_t purge() {
+  [[gnu::cold]] std::size_t purge() {
     pool_.link->has_husks.store(false);
     std::vector<Task> husks;
-    pool_.queue.purge(
-        [](Task& task) {
-          const detail::Tracked* tracked = detail::TaskAccess::tracked(task);
-          return tracked != nullptr && tracked->is_spent();
-        },
-        husks);
+    const auto is_husk = [](Task& task) {
+      const detail::Tracked* tracked = detail::TaskAccess::tracked(task);
+      return tracked != nullptr && tracked->is_spent();
+    };
+    if (const auto error = detail::capture([&] { pool_.queue.purge(is_husk, husks); })) {
+      pool_.link->has_husks.store(true);
+      std::rethrow_exception(error);
+    }
     if (husks.empty()) return 0;
     pool_.announce_room();
     pool_.settle();
@@ -145,28 +146,65 @@ class BasicThreadPool
     return detail::deadline_after(Sync::now(), timeout);
   }
 
-  Admission admit_once(Priority priority, detail::TaskSource& source) {
-    if (pool_.settings.measure_time) source.stamp(Sync::now());
-    return detail::Admitter(pool_).admit(priority.value, source);
-  }
-
-  Admission admit(Priority priority, detail::TaskSource source) {
-    Admission admission = admit_once(priority, source);
-    while (admission.reason() == Refusal::saturated && make_room()) {
-      admission = admit_once(priority, source);
+  /// One attempt. It is the hot path, so the move into the queue's cell is inlined.
+  template <class Source>
+  [[gnu::flatten]] bool attempt(Admitter& admitter, Priority priority, const Source& source) {
+    if (pool_.settings.measure_time) [[unlikely]] {
+      return attempt_erased(admitter, priority, source);
     }
-    return admission;
+    return admitter.admit(priority.value, source);
   }
 
-  [[gnu::noinline]] bool make_room() { return pool_.link->has_husks.load() && purge() != 0; }
+  /// The same for any source, compiled once.
+  [[gnu::noinline]] bool attempt_erased(Admitter& admitter, Priority priority,
+                                        detail::TaskSource source) {
+    const TimePoint now = pool_.settings.measure_time ? Sync::now() : TimePoint();
+    return admitter.admit(priority.value, detail::StampingSource{source, now});
+  }
 
-  Admission admit_by(TimePoint deadline, Priority priority, detail::TaskSource source) {
+  /// A queue that is full of husks is not full.
+  [[gnu::noinline]] Admission admit(Priority priority, const detail::TaskSource& source) {
+    for (;;) {
+      Admitter admitter(pool_);
+      if (attempt_erased(admitter, priority, source)) return {};
+      Admission refusal = admitter.refusal();
+      if (!purge_helps(refusal)) return refusal;
+    }
+  }
+
+  template <class Source>
+  Admission try_admit(Priority priority, const Source& source) {
+    Admitter admitter(pool_);
+    if (attempt(admitter, priority, source)) return {};
+    Admission refusal = admitter.refusal();
+    return counted(purge_helps(refusal) ? admit(priority, source) : std::move(refusal));
+  }
+
+  [[gnu::noinline]] bool purge_helps(const Admission& refusal) {
+    if (refusal.reason() != Refusal::saturated || !pool_.link->has_husks.load()) return false;
+    purge();  // if it finds nothing, another purge has just made the room
+    return true;
+  }
+
+  Admission admit_by(TimePoint deadline, Priority priority, const detail::TaskSource& source) {
+    const Admission admission = admit(priority, source);
+    if (admission.reason() != Refusal::saturated) return admission;
+    return wait_for_room(deadline, priority, source);
+  }
+
+  Admission wait_for_room(TimePoint deadline, Priority priority, const detail::TaskSource& source) {
     Admission admission;
     const auto is_decided = [&] {
       admission = admit(priority, source);
       return admission.reason() != Refusal::saturated;
     };
-    if (is_decided() || pool_.room.await(is_decided, deadline)) return admission;
+    // A queue of short tasks drains in less time than it takes to sleep and be woken.
+    for (unsigned round = 0; round < Sync::spin_rounds(); ++round) {
+      if (deadline != never && Sync::now() >= deadline) break;
+      Sync::back_off();
+      if (is_decided()) return admission;
+    }
+    if (pool_.link->room.await(is_decided, deadline)) return admission;
     return Admission(Refusal::timed_out, admission.cause());
   }
 
@@ -176,17 +214,21 @@ class BasicThreadPool
   }
 
   /// Admission with the policy. If `deadline` ends a blocked call, the task stays in `source`.
-  void dispatch(Priority priority, detail::TaskSource source, TimePoint deadline = never) {
-    const Admission admission = admit(priority, source);
-    if (!admission) apply_policy(admission, priority, source, deadline);
+  template <class Source>
+  void dispatch(Priority priority, const Source& source, TimePoint deadline = never) {
+    Admitter admitter(pool_);
+    if (attempt(admitter, priority, source)) return;
+    apply_policy(admitter.refusal(), priority, source, deadline);
   }
 
-  [[gnu::noinline]] void apply_policy(Admission admission, Priority priority,
-                                      detail::TaskSource source, TimePoint deadline) {
+  [[gnu::cold, gnu::noinline]] void apply_policy(Admission admission, Priority priority,
+                                                 const detail::TaskSource& source,
+                                                 TimePoint deadline) {
+    if (purge_helps(admission)) admission = admit(priority, source);
     if (rejection_ == Rejection::block && admission.reason() == Refusal::saturated) {
-      admission = admit_by(deadline, priority, source);
-      if (admission) return;
+      admission = wait_for_room(deadline, priority, source);
     }
+    if (admission) return;
     pool_.rejected.increment();
     if (rejection_ == Rejection::discard_oldest && pool_.queue.capacity() != 0) {
       while (admission.reason() == Refusal::saturated) {
@@ -202,7 +244,7 @@ class BasicThreadPool
     const TimePoint deadline = after(timeout);
     detail::Batch<Sync, detail::ElementOf<Range>> batch(deadline);
     batch.submit(std::forward<Range>(bodies), pool_.link,
-                 [&](detail::TaskSource source) { dispatch(Priority{}, source, deadline); });
+                 [&](const auto& source) { dispatch(Priority{}, source, deadline); });
     return use(batch);
   }
 };

@@ -6,7 +6,8 @@
 
 namespace ctlpool::detail {
 
-/// A statistic. It orders nothing and decides nothing, which is why it is not in the seam.
+/// A statistic or a hint. It orders nothing, and no outcome depends on it, so it is not in the
+/// seam.
 class Counter {
  public:
   [[nodiscard]] std::uint64_t get() const noexcept {

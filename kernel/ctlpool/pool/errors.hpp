@@ -134,13 +134,15 @@ void with_description([[maybe_unused]] const std::exception_ptr& error, Use use)
 #endif
 }
 
-[[nodiscard]] inline std::string with_cause(std::string text, const std::exception_ptr& cause) {
+[[nodiscard, gnu::cold, gnu::noinline]] inline std::string with_cause(
+    std::string text, const std::exception_ptr& cause) {
   if (cause) with_description(cause, [&](const char* what) { text.append(": ").append(what); });
   return text;
 }
 
-[[noreturn]] inline void raise_invalid(const char* field, const std::string& value,
-                                       const std::string& rule) {
+[[noreturn, gnu::cold, gnu::noinline]] inline void raise_invalid(const char* field,
+                                                                 const std::string& value,
+                                                                 const std::string& rule) {
   raise(std::invalid_argument(std::string("ctlpool: ") + field + " is " + value + ", but " + rule));
 }
 

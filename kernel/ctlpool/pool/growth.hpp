@@ -23,7 +23,8 @@ struct Start {
 /// There is no second look at the state. The permit was granted, and it holds off TIDYING, so a
 /// shutdown that comes now simply has one more worker to wait for.
 template <class Sync, class Queue>
-Start<Sync> start_thread(Pool<Sync, Queue>& pool, CtlWord granted, Signal first) noexcept {
+[[gnu::cold, gnu::noinline]] Start<Sync> start_thread(Pool<Sync, Queue>& pool, CtlWord granted,
+                                                      Signal first) noexcept {
   std::unique_ptr<Worker<Sync>> worker;
   int code = 0;
   std::exception_ptr error = capture([&] {
@@ -46,7 +47,8 @@ Start<Sync> start_thread(Pool<Sync, Queue>& pool, CtlWord granted, Signal first)
 
 /// Cancels queued tasks for as long as no permit is held: nothing would ever run them.
 template <class Sync, class Queue>
-void abandon_queue(Pool<Sync, Queue>& pool, const std::exception_ptr& cause) noexcept {
+[[gnu::cold, gnu::noinline]] void abandon_queue(Pool<Sync, Queue>& pool,
+                                                const std::exception_ptr& cause) noexcept {
   for (;;) {
     // No worker can start or come back without the lock, so a task claimed here has none.
     typename Sync::Lock lock(pool.mutex);
@@ -72,10 +74,12 @@ void settle_failed_start(Pool<Sync, Queue>& pool, CtlWord after_failure) noexcep
   pool.settle();
 }
 
-/// Uses a permit from reserve_if_short(). It is the queue's last resort, so failure is final.
+/// The queue's last resort, so a failure is final.
 template <class Sync, class Queue>
-[[gnu::noinline]] bool start_for_queue(Pool<Sync, Queue>& pool, CtlWord granted) noexcept {
-  const Start<Sync> start = start_thread(pool, granted, Signal::look);
+[[gnu::noinline]] bool start_if_queued(Pool<Sync, Queue>& pool, std::uint32_t bound) noexcept {
+  const std::optional<CtlWord> granted = pool.reserve_if_queued(bound);
+  if (!granted) return false;
+  const Start<Sync> start = start_thread(pool, *granted, Signal::look);
   if (start.worker != nullptr) return true;
   abandon_queue(pool, start.error);
   settle_failed_start(pool, start.after_failure);
@@ -85,12 +89,13 @@ template <class Sync, class Queue>
 /// Whether it started a worker because the queue was short of one.
 template <class Sync, class Queue>
 bool ensure_worker(Pool<Sync, Queue>& pool, CtlWord word) noexcept {
-  const std::optional<CtlWord> granted = pool.reserve_if_short(word);
-  return granted && start_for_queue(pool, *granted);
+  const std::uint32_t bound = pool.shortage_bound(word);
+  return bound != 0 && start_if_queued(pool, bound);
 }
 
-/// Uses any other permit. While it was held, submitters may have queued tasks and counted on it,
-/// so a failure owes the queue a look. The JDK's pool omits this look, and strands such tasks.
+/// Uses a permit that was not taken for the queue. While it was held, submitters may have queued
+/// tasks and counted on it, so a failure owes the queue a look. The JDK's pool omits this look, and
+/// strands such tasks.
 template <class Sync, class Queue>
 Start<Sync> add_worker(Pool<Sync, Queue>& pool, CtlWord granted, Signal first) noexcept {
   Start<Sync> start = start_thread(pool, granted, first);

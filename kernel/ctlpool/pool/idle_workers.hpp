@@ -16,6 +16,7 @@
 #include <cstdint>
 
 #include "../core/sync.hpp"
+#include "counter.hpp"
 #include "worker.hpp"
 
 namespace ctlpool::detail {
@@ -90,6 +91,7 @@ class IdleWorkers {
       Sync::step("ClaimNobody");
       return nullptr;
     }
+    has_spinner.set(0);
     remove(*worker);
     change("ClaimSleeper", 0 - IdleCounts::sleeper);
     worker->tell(Signal::task_coming);
@@ -109,6 +111,9 @@ class IdleWorkers {
   [[nodiscard]] std::size_t sleeping(Lock& /*held*/) const noexcept {
     return sleepers_.read().stack.size();
   }
+
+  /// A guess, which only ever times a submitter's pause: the top sleeper is still on its CPU.
+  Counter has_spinner;
 
  private:
   struct Sleepers {

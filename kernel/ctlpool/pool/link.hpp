@@ -3,6 +3,7 @@
 #pragma once
 
 #include "counter.hpp"
+#include "event_count.hpp"
 #include "ref.hpp"
 #include "tracked.hpp"
 
@@ -10,11 +11,13 @@ namespace ctlpool::detail {
 
 /// The part of a pool that its futures keep alive. Its address is the pool's identity.
 template <class Sync>
-struct PoolLink final : RefCounted<Sync> {
+struct PoolLink final : RefCounted<Sync> {  // NOLINT(*.Padding)
   Counter cancelled;
   typename Sync::template Atomic<bool> has_husks{false};  // a purge might free a slot
   typename Sync::Mutex mutex;
   typename Sync::template Guarded<void*> pool;  // guarded by mutex; null once it is destroyed
+  // For blocked submitters. Workers read it after every task, and submitters write the ref count.
+  alignas(Sync::cache_line) EventCount<Sync> room;
 };
 
 /// Marks a thread that a pool is waiting for: a worker, or whoever runs the termination hook.

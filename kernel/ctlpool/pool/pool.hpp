@@ -48,22 +48,22 @@ struct Pool {  // NOLINT(*.Padding): what changes often is kept apart from what 
     return has_work;
   }
 
-  /// Whether submitters give tasks straight to sleepers.
-  [[nodiscard]] bool hands_off() const noexcept {
-    return settings.threads_first || queue.capacity() == 0;
-  }
-
   [[nodiscard, gnu::noinline]] std::optional<CtlWord> reserve_for_queue(
       std::uint32_t bound) noexcept {
     return lifecycle.reserve_for_queue(bound, [&] { return queue_has_work("ReserveCheckQueue"); });
   }
 
   /// The look at the queue that is owed after queueing a task, giving up a permit or raising a
-  /// limit, with `word` read since then. Takes a permit if the queue is short of a worker.
-  [[nodiscard]] std::optional<CtlWord> reserve_if_short(CtlWord word) noexcept {
+  /// limit has two halves. This one needs a `word` read since then, and returns how many workers a
+  /// queued task deserves if that is more than there are, and otherwise 0.
+  [[nodiscard]] std::uint32_t shortage_bound(CtlWord word) const noexcept {
     const std::uint32_t wanted = workers_for_queue(load_limits("ShortReadLimits"));
-    if (word.count() >= wanted || !queue_has_work("ShortCheckQueue")) return std::nullopt;
-    return reserve_for_queue(wanted);
+    return word.count() < wanted ? wanted : 0;
+  }
+
+  [[nodiscard]] std::optional<CtlWord> reserve_if_queued(std::uint32_t bound) noexcept {
+    if (!queue_has_work("ShortCheckQueue")) return std::nullopt;
+    return reserve_for_queue(bound);
   }
 
   /// After queueing a task.
@@ -78,11 +78,11 @@ struct Pool {  // NOLINT(*.Padding): what changes often is kept apart from what 
 
   /// After anything that may let a blocked submitter in.
   void announce_room() noexcept {
-    if (queue.is_bounded()) room.notify();
+    if (queue.is_bounded()) link->room.notify();
   }
 
   /// After giving up a permit, advancing the state, or removing a task without running it.
-  void settle() noexcept {
+  [[gnu::cold, gnu::noinline]] void settle() noexcept {
     lifecycle.try_terminate([&] { return is_drained(); }, [&] { run_termination_hook(); });
     maybe_idle.notify();
   }
@@ -93,9 +93,10 @@ struct Pool {  // NOLINT(*.Padding): what changes often is kept apart from what 
   const StopToken stop_token = stop_source.get_token();
   typename Sync::template Atomic<std::uint64_t> limits;  // written under mutex
   Lifecycle<Sync> lifecycle;
-  EventCount<Sync> room;        // for blocked submitters
   EventCount<Sync> maybe_idle;  // for wait_idle
   Queue queue;
+  /// Whether submitters give tasks straight to sleepers.
+  const bool hands_off = settings.threads_first || queue.capacity() == 0;
 
   alignas(Sync::cache_line) IdleWorkers<Sync> idle;
   mutable typename Sync::Mutex mutex;  // the user's code never runs under it

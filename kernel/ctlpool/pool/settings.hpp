@@ -25,7 +25,7 @@ struct Settings {
   std::function<void()> on_thread_exit;
 
   /// Tells on_error. If there is none, or it throws, stderr gets a line.
-  void report(const std::exception_ptr& error) const noexcept {
+  [[gnu::cold, gnu::noinline]] void report(const std::exception_ptr& error) const noexcept {
     if (!on_error) return print("unhandled error", error);
     if (const std::exception_ptr own = capture([&] { on_error(error); })) {
       print("unhandled error", error);

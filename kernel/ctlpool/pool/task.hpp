@@ -43,6 +43,10 @@ struct Boxed {
   void operator()(const StopToken& token) const { (void)call(*body, token); }
 };
 
+[[noreturn, gnu::noinline]] inline void raise_empty() {
+  raise(std::invalid_argument("ctlpool: the task is an empty callable"));
+}
+
 /// Null function pointers, and wrappers such as std::function that hold nothing.
 template <class Body>
 void require_callable([[maybe_unused]] const Body& body) {
@@ -51,7 +55,7 @@ void require_callable([[maybe_unused]] const Body& body) {
       (std::is_constructible_v<bool, const Body&> && !std::is_convertible_v<const Body&, bool> &&
        std::is_constructible_v<Body, std::nullptr_t>);
   if constexpr (std::is_pointer_v<Body> || is_wrapper) {
-    if (!body) raise(std::invalid_argument("ctlpool: the task is an empty callable"));
+    if (!body) raise_empty();
   }
 }
 
@@ -100,10 +104,14 @@ class Task {
  private:
   friend struct detail::TaskAccess;
 
+  /// Only a rich body needs a call to move it. Tracked tasks are told by this and not by their
+  /// table's address, which may differ between shared libraries.
+  enum class Kind : std::uint8_t { plain, rich, tracked };
+
   struct Operations {
     void (*run_and_destroy)(void* body, const detail::StopToken& token);
-    void (*relocate)(void* from, void* to) noexcept;  // null: copy the bytes
-    void (*destroy)(void* body) noexcept;             // null: nothing to do
+    void (*relocate)(void* from, void* to) noexcept;
+    void (*destroy)(void* body) noexcept;
   };
 
   template <class Body>
@@ -121,9 +129,7 @@ class Task {
       } const cleanup{body};
       (void)detail::call(get(body), token);
     }
-    static constexpr bool is_plain = std::is_trivially_copyable_v<Body>;
-    static constexpr Operations table{&run_and_destroy, is_plain ? nullptr : &relocate,
-                                      is_plain ? nullptr : &destroy};
+    static constexpr Operations table{&run_and_destroy, &relocate, &destroy};
   };
 
   // The storage of a task with a future holds only a pointer to the state that they share.
@@ -146,30 +152,31 @@ class Task {
   void emplace(From&& from) {
     ::new (static_cast<void*>(storage_)) Body(std::forward<From>(from));
     operations_ = &OperationsFor<Body>::table;
-    is_tracked_ = false;
+    kind_ = std::is_trivially_copyable_v<Body> ? Kind::plain : Kind::rich;
   }
 
   void take(Task& other) noexcept {
     operations_ = std::exchange(other.operations_, nullptr);
-    if (operations_ == nullptr) return;
     queued_at_low_ = other.queued_at_low_;
     queued_at_high_ = other.queued_at_high_;
-    is_tracked_ = other.is_tracked_;
-    if (operations_->relocate != nullptr) return operations_->relocate(other.storage_, storage_);
-    std::memcpy(storage_, other.storage_, sizeof storage_);
+    kind_ = other.kind_;
+    if (kind_ != Kind::rich) {
+      std::memcpy(storage_, other.storage_, sizeof storage_);
+    } else if (operations_ != nullptr) {
+      operations_->relocate(other.storage_, storage_);
+    }
   }
 
   void reset() noexcept {
     if (operations_ == nullptr) return;
-    const Operations* operations = std::exchange(operations_, nullptr);
-    if (operations->destroy != nullptr) operations->destroy(storage_);
+    std::exchange(operations_, nullptr)->destroy(storage_);
   }
 
   alignas(detail::inline_task_alignment) std::byte storage_[detail::inline_task_size];
   const Operations* operations_ = nullptr;
   std::uint32_t queued_at_low_ = 0;  // 48 bits of the clock, if the pool measures time
   std::uint16_t queued_at_high_ = 0;
-  bool is_tracked_ = false;  // not the table's address, which may differ between shared libraries
+  Kind kind_ = Kind::rich;
 };
 
 namespace detail {
@@ -187,11 +194,16 @@ struct TaskAccess {
   static void adopt(Task& slot, Tracked& tracked) noexcept {
     ::new (static_cast<void*>(slot.storage_)) Tracked*(&tracked);
     slot.operations_ = &Task::tracked_operations;
-    slot.is_tracked_ = true;
+    slot.kind_ = Task::Kind::tracked;
   }
 
   [[nodiscard]] static Tracked* tracked(Task& task) noexcept {
-    return task && task.is_tracked_ ? Task::tracked_in(task.storage_) : nullptr;
+    return task.kind_ == Task::Kind::tracked && task ? Task::tracked_in(task.storage_) : nullptr;
+  }
+
+  /// Task::operator() for a task that is known not to be empty.
+  static void run(Task& task, const StopToken& token) {
+    std::exchange(task.operations_, nullptr)->run_and_destroy(task.storage_, token);
   }
 
   /// Empties a tracked task; its reference is now the caller's.

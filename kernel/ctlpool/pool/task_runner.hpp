@@ -23,44 +23,48 @@ class TaskRunner {
 
   /// Leaves `task` empty.
   void run(Task& task) noexcept {
-    if (Tracked* tracked = TaskAccess::tracked(task)) {
-      TaskAccess::forget(task);
-      run_tracked(*tracked, &task);
-      return tracked->release_entry();
-    }
-    account_for(&task, [&] {
-      std::exception_ptr error = capture([&] { task(token_); });
-      if (error) settings_.report(error);
-      return error;
-    });
+    if (is_observed_ || TaskAccess::tracked(task) != nullptr) return run_in_full(task);
+    counters_.is_active.set(1);
+    count(run_plain(task));
   }
 
-  /// For a task on this worker that waits for another which is still queued.
-  static void run_now(void* runner, Tracked& awaited) noexcept {
-    static_cast<TaskRunner*>(runner)->run_tracked(awaited, nullptr);
+  /// For a task on this worker that waits for another, which it has won while it was queued.
+  static void run_now(void* worker, Tracked& awaited) noexcept {
+    auto& runner = *static_cast<TaskRunner*>(worker);
+    runner.count(runner.observe(nullptr, &awaited), true);
+    awaited.finish();
   }
 
  private:
-  void run_tracked(Tracked& tracked, const Task* entry) noexcept {
-    if (!tracked.begin()) return;
-    account_for(entry, [&] { return tracked.run_body(token_); });
-    tracked.finish();  // last, so that whoever sees the result also sees it in stats()
+  [[gnu::noinline]] void run_in_full(Task& task) noexcept {
+    Tracked* tracked = TaskAccess::tracked(task);
+    if (tracked == nullptr) return count(observe(&task, nullptr));
+    TaskAccess::forget(task);
+    if (tracked->begin()) {
+      count(observe(&task, tracked));
+      tracked->finish();  // last, so that whoever sees the result also sees it in stats()
+    }
+    tracked->release_entry();
   }
 
-  template <class Body>
-  void account_for(const Task* entry, Body body) noexcept {
-    const std::uint64_t was_active = counters_.is_active.get();  // true inside run_now
-    counters_.is_active.set(1);
-    if (is_observed_ ? observe(entry, body) : body()) counters_.failed.add(1);
+  std::exception_ptr run_plain(Task& task) noexcept {
+    std::exception_ptr error = capture([&] { TaskAccess::run(task, token_); });
+    if (error) settings_.report(error);
+    return error;
+  }
+
+  void count(const std::exception_ptr& error, bool is_nested = false) noexcept {
+    if (error) counters_.failed.add(1);
     counters_.completed.add(1);
-    counters_.is_active.set(was_active);
+    counters_.is_active.set(is_nested);
   }
 
-  template <class Body>
-  [[gnu::noinline]] std::exception_ptr observe(const Task* entry, Body body) noexcept {
+  /// Runs `tracked`, or if that is null, `entry`. A task that is run early has no entry.
+  std::exception_ptr observe(Task* entry, Tracked* tracked) noexcept {
+    counters_.is_active.set(1);
     settings_.call_hook(settings_.before_execute);
     const std::uint64_t start = settings_.measure_time ? ticks(Sync::now()) : 0;
-    std::exception_ptr error = body();
+    std::exception_ptr error = tracked != nullptr ? tracked->run_body(token_) : run_plain(*entry);
     if (settings_.measure_time) {
       counters_.add_times(entry != nullptr ? TaskAccess::waited(*entry, start) : 0,
                           ticks(Sync::now()) - start);

@@ -19,30 +19,43 @@ namespace ctlpool::detail {
   return static_cast<std::uint64_t>(std::chrono::nanoseconds(time.time_since_epoch()).count());
 }
 
+/// A source is called at most once, as `source(slot)`, to move its callable into the empty `slot`,
+/// and cannot fail. This one stands for any other, so that the slow paths are compiled only once.
 class TaskSource {
  public:
-  /// `fill(slot)` must outlive the source, is called at most once, and cannot fail.
-  template <class Fill>
-  static TaskSource of(Fill& fill) noexcept {
-    static_assert(std::is_nothrow_invocable_v<Fill&, Task&>);
-    return {&fill, [](void* from, Task& slot) noexcept { (*static_cast<Fill*>(from))(slot); }};
+  template <class Source>
+  TaskSource(const Source& source) noexcept  // NOLINT(*-explicit-*)
+      : source_(&source), call_([](const void* from, Task& slot) noexcept {
+          (*static_cast<const Source*>(from))(slot);
+        }) {
+    static_assert(std::is_nothrow_invocable_v<const Source&, Task&>);
   }
 
-  void stamp(TimePoint now) noexcept { queued_at_ = ticks(now); }
-
-  /// Moves the callable into the empty `slot`.
-  void operator()(Task& slot) const noexcept {
-    fill_(from_, slot);
-    TaskAccess::stamp(slot, queued_at_);
-  }
+  void operator()(Task& slot) const noexcept { call_(source_, slot); }
 
  private:
-  using FillFunction = void (*)(void*, Task&) noexcept;
-  TaskSource(void* from, FillFunction fill) noexcept : from_(from), fill_(fill) {}
+  const void* source_;
+  void (*call_)(const void* source, Task& slot) noexcept;
+};
 
-  void* from_;
-  FillFunction fill_;
-  std::uint64_t queued_at_ = 0;
+template <class Body>
+struct InlineSource {
+  Body& body;
+  void operator()(Task& slot) const noexcept { TaskAccess::emplace(slot, body); }
+};
+
+struct MovingSource {
+  Task& task;
+  void operator()(Task& slot) const noexcept { slot = std::move(task); }
+};
+
+struct StampingSource {
+  TaskSource source;
+  TimePoint now;
+  void operator()(Task& slot) const noexcept {
+    source(slot);
+    TaskAccess::stamp(slot, ticks(now));
+  }
 };
 
 template <class F>
@@ -59,15 +72,14 @@ auto with_boxing_source(Body& body, Use use) {
       slot = [full = std::move(box)](const StopToken& token) { (void)call(**full, token); };
     }
   };
-  return use(TaskSource::of(fill));
+  return use(TaskSource(fill));
 }
 
 template <class Use>
 auto with_task_source(Task& task, Use use) {
   // A future answers to the pool that made it. To any other admission this is a plain callable.
   if (TaskAccess::tracked(task) != nullptr) return with_boxing_source(task, use);
-  auto fill = [&](Task& slot) noexcept { slot = std::move(task); };
-  return use(TaskSource::of(fill));
+  return use(MovingSource{task});
 }
 
 enum class OnRefusal : std::uint8_t { may_consume, leave_intact };
@@ -80,13 +92,12 @@ auto with_source(F&& body, Use use) {
   if constexpr (std::is_same_v<F, Task>) {
     return with_task_source(body, use);
   } else if constexpr (is_movable_from<F> && fits_inline<Body>) {
-    auto fill = [&](Task& slot) noexcept { TaskAccess::emplace(slot, body); };
-    return use(TaskSource::of(fill));
+    return use(InlineSource<Body>{body});
   } else if constexpr (is_movable_from<F> && Mode == OnRefusal::leave_intact) {
     return with_boxing_source(body, use);
   } else {
     Task task(std::forward<F>(body));
-    return with_task_source(task, use);
+    return use(MovingSource{task});
   }
 }
 

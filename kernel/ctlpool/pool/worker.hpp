@@ -75,7 +75,7 @@ struct Worker {
     signal.store(Signal::task_ready);
   }
 
-  void receive(Task& into) noexcept {
+  [[gnu::noinline]] void receive(Task& into) noexcept {
     for (unsigned round = 0; signal.load() != Signal::task_ready; ++round) Sync::yield(round);
     into = std::move(mailbox.write());
   }

@@ -22,6 +22,7 @@ class WorkerLoop {
 
  private:
   using Lock = typename Sync::Lock;
+  enum class Look : std::uint8_t { found, may_search, must_rest };
   enum class Next : std::uint8_t { look_again, open_mailbox, leave };
 
   /// After a sleep this long, tasks come too seldom for a spin to catch one.
@@ -40,12 +41,7 @@ class WorkerLoop {
     self_.presence.worker = &runner_;
     self_.presence.run_now = &TaskRunner<Sync>::run_now;
 
-    Task task;
-    if (has_first_task) self_.receive(task);
-    while (task || next_task(task)) {
-      runner_.run(task);
-      Sync::step("TaskDone");
-    }
+    run_tasks(has_first_task);
 
     self_.presence.worker = nullptr;
     stop_search();
@@ -54,6 +50,15 @@ class WorkerLoop {
     pool_.settle();
     Lock lock(pool_.mutex);
     pool_.workers.leave(lock, self_);
+  }
+
+  [[gnu::flatten]] void run_tasks(bool has_first_task) noexcept {
+    Task task;
+    if (has_first_task) self_.receive(task);
+    while (task || next_task(task)) {
+      runner_.run(task);
+      Sync::step("TaskDone");
+    }
   }
 
   /// The thread does nothing until its starter has recorded it, so it cannot end unseen.
@@ -66,23 +71,36 @@ class WorkerLoop {
 
   /// False once the worker has given up its permit.
   bool next_task(Task& task) noexcept {
+    const Look first = look(task);
+    if (first != Look::found) [[unlikely]] {
+      return wait_for_task(first, task);
+    }
+    is_streaming_ = true;
+    return true;
+  }
+
+  Look look(Task& task) noexcept {
+    Pool<Sync, Queue>& pool = pool_;  // a member would be reloaded after every atomic operation
+    const CtlWord word = pool.lifecycle.load("WorkerReadWord");
+    const Limits limits = pool.load_limits("WorkerReadLimits");
+    if (word.at_least(RunState::stop) || word.count() > limits.max) return Look::must_rest;
+    auto claim = pool.queue.claim(cursor_);
+    if (!claim) return word.is_running() ? Look::may_search : Look::must_rest;
+    claim.take(task);
+    pool.announce_room();
+    return Look::found;
+  }
+
+  [[gnu::noinline]] bool wait_for_task(Look last, Task& task) noexcept {
     idle_since_ = never;
     has_timed_out_ = false;
-    for (unsigned round = 0;;) {
-      const CtlWord word = pool_.lifecycle.load("WorkerReadWord");
-      const Limits limits = pool_.load_limits("WorkerReadLimits");
-      if (!word.at_least(RunState::stop) && word.count() <= limits.max) {
-        if (auto claim = pool_.queue.claim(cursor_)) {
-          claim.take(task);
-          stop_search();
-          pool_.announce_room();
-          return true;
-        }
-        if (word.is_running() && round < search_rounds()) {
-          start_search();
-          Sync::pause(round++);
-          continue;
-        }
+    for (unsigned round = 0; last != Look::found; last = look(task)) {
+      if (last == Look::may_search && round < search_rounds()) {
+        start_search();
+        // In a stream, looking again at once would trade cache lines for every single task.
+        is_streaming_ ? Sync::back_off() : Sync::pause(round);
+        ++round;
+        continue;
       }
       const Next next = rest();
       if (next == Next::leave) return false;
@@ -91,11 +109,14 @@ class WorkerLoop {
         return true;
       }
     }
+    is_streaming_ = false;
+    stop_search();
+    return true;
   }
 
   /// A worker that takes hand-offs spins as a sleeper instead, where submitters can find it.
   [[nodiscard]] unsigned search_rounds() const noexcept {
-    return spins_ && !Queue::has_delays && !pool_.hands_off() ? Sync::spin_rounds() : 0;
+    return spins_ && !Queue::has_delays && !pool_.hands_off ? Sync::spin_rounds() : 0;
   }
 
   void start_search() noexcept {
@@ -113,6 +134,7 @@ class WorkerLoop {
   /// Retires or parks. Shutdown and the setters make their change and then take the lock to wake
   /// the sleepers, so what is read here either is current or is followed by a wake-up.
   [[gnu::noinline]] Next rest() noexcept {
+    pool_.queue.trim(cursor_);
     Lock lock(pool_.mutex);
     const Limits limits = pool_.load_limits();
     for (;;) {
@@ -130,7 +152,8 @@ class WorkerLoop {
 
   Next after_retiring(Lock& lock, CtlWord word) noexcept {
     // A submitter may have counted on the permit. Taking it back cannot fail as a new thread can.
-    if (pool_.reserve_if_short(word)) {
+    const std::uint32_t bound = pool_.shortage_bound(word);
+    if (bound != 0 && pool_.reserve_if_queued(bound)) {
       idle_since_ = never;
       has_timed_out_ = false;
       return Next::look_again;
@@ -153,7 +176,7 @@ class WorkerLoop {
       return Next::look_again;
     }
     pool_.maybe_idle.notify();
-    if (pool_.hands_off()) pool_.announce_room();
+    if (pool_.hands_off) pool_.announce_room();
 
     idle_since_ = std::min(idle_since_, now);
     const bool is_needed_for_timers = due && word.count() == 1;
@@ -175,12 +198,14 @@ class WorkerLoop {
 
   /// Returns Signal::none, with the lock held, if the deadline came first.
   Signal sleep(Lock& lock, TimePoint deadline) noexcept {
-    if (spins_ && pool_.hands_off() && Sync::spin_rounds() != 0) {
+    if (spins_ && pool_.hands_off && Sync::spin_rounds() != 0) {
       lock.unlock();
+      pool_.idle.has_spinner.set(1);
       for (unsigned round = 0; round < Sync::spin_rounds(); ++round) {
         if (const Signal signal = self_.signal.load(); signal != Signal::none) return signal;
         Sync::pause(round);
       }
+      pool_.idle.has_spinner.set(0);
       lock.lock();
     }
     const Signal signal = await_signal(lock, deadline);
@@ -213,6 +238,7 @@ class WorkerLoop {
   typename Queue::Cursor cursor_;
   TimePoint idle_since_ = never;
   bool is_searching_ = false;
+  bool is_streaming_ = false;  // the last task was found without a search
   bool has_timed_out_ = false;
   bool spins_ = true;
 };

@@ -31,9 +31,8 @@ class BlockChain {
   /// The head's block has been recycled if the head is at a boundary.
   void destroy(std::uint64_t head_index) noexcept {
     if (head_index < lists_.read().entered * cells) free_block(head_block_.load());
-    for (Block* block : {lists_.read().waiting, lists_.read().spare}) {
-      while (block != nullptr) free_block(std::exchange(block, block->next));
-    }
+    free_blocks(lists_.read().waiting);
+    free_blocks(lists_.read().spare);
   }
 
   /// The block for `index`, or null if memory has run out. The result is right only if that end is
@@ -53,13 +52,13 @@ class BlockChain {
   [[gnu::noinline]] void recycle(Block* block) noexcept {
     for (Cell<Sync, T>& cell : block->cell) cell.reset();
     typename Sync::Lock lock(mutex_);
-    Lists& lists = lists_.write();
-    if (lists.spares == Sync::spare_blocks) {
-      lock.unlock();
-      return free_block(block);
-    }
-    block->next = std::exchange(lists.spare, block);
-    ++lists.spares;
+    add_spare(block);
+    keep_spares(lock, busy_spares);
+  }
+
+  [[gnu::noinline]] void trim() noexcept {
+    typename Sync::Lock lock(mutex_);
+    keep_spares(lock, Sync::spare_blocks);
   }
 
   /// The blocks from the head's on. The head must be held at `head_index`, before the tail.
@@ -82,19 +81,41 @@ class BlockChain {
     std::size_t spares = 0;
   };
 
+  /// Threads that share a core take turns, and the queue swings by a whole time slice of tasks.
+  static constexpr std::size_t busy_spares = 32 * Sync::spare_blocks;
+
+  void add_spare(Block* block) noexcept {
+    block->next = std::exchange(lists_.write().spare, block);
+    ++lists_.write().spares;
+  }
+
+  /// Returns with the lock released.
+  void keep_spares(typename Sync::Lock& lock, std::size_t most) noexcept {
+    Lists& lists = lists_.write();
+    Block* surplus = nullptr;
+    for (; lists.spares > most; --lists.spares) {
+      Block* block = std::exchange(lists.spare, lists.spare->next);
+      block->next = std::exchange(surplus, block);
+    }
+    lock.unlock();
+    free_blocks(surplus);
+  }
+
   [[gnu::noinline]] bool append(std::uint64_t number) noexcept {
-    const typename Sync::Lock lock(mutex_);
+    typename Sync::Lock lock(mutex_);
+    if (lists_.read().appended == number && lists_.read().spares == 0) {
+      lock.unlock();  // or consumers would fall behind, and make the next block a new one too
+      void* memory = Sync::allocate_block(sizeof(Block));
+      if (memory == nullptr) return false;
+      auto* fresh = ::new (memory) Block;
+      lock.lock();
+      add_spare(fresh);
+    }
     Lists& lists = lists_.write();
     if (lists.appended != number) return true;  // another producer was first
     Block* block = lists.spare;
-    if (block != nullptr) {
-      lists.spare = std::exchange(block->next, nullptr);
-      --lists.spares;
-    } else {
-      void* memory = Sync::allocate_block(sizeof(Block));
-      if (memory == nullptr) return false;
-      block = ::new (memory) Block;
-    }
+    lists.spare = std::exchange(block->next, nullptr);
+    --lists.spares;
     (lists.waiting == nullptr ? lists.waiting : lists.newest->next) = block;
     lists.newest = block;
     ++lists.appended;
@@ -108,6 +129,10 @@ class BlockChain {
     if (lists.entered != number) return;  // another consumer was first
     ++lists.entered;
     head_block_.store(std::exchange(lists.waiting, lists.waiting->next));
+  }
+
+  static void free_blocks(Block* list) noexcept {
+    while (list != nullptr) free_block(std::exchange(list, list->next));
   }
 
   static void free_block(Block* block) noexcept {

@@ -39,6 +39,8 @@ concept TaskQueue = requires(Q& queue, typename Q::Cursor& cursor, T& item) {
   // The same for the first item, due or not.
   queue.evict().take(item);
 
+  // By a consumer that has run out of work: gives back the memory of a burst.
+  queue.trim(cursor);
   // Refuses every later offer.
   queue.close();
 

@@ -33,7 +33,7 @@ class DelayQueue : public LockedHeap<Sync> {
  public:
   using Offer = detail::Offer;
   static constexpr bool has_delays = true;
-  struct Cursor {};
+  using Cursor = typename LockedHeap<Sync>::Cursor;
 
   class Claim {
    public:

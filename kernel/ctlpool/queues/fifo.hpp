@@ -34,6 +34,7 @@ class FifoQueue {  // NOLINT(*.Padding): each end has a cache line of its own
   /// Spares a consumer from reading the producers' cache line until it has caught up.
   struct Cursor {
     std::uint64_t tail_seen = 0;
+    std::uint64_t trimmed_at = 0;
   };
 
   class Claim {
@@ -114,6 +115,13 @@ class FifoQueue {  // NOLINT(*.Padding): each end has a cache line of its own
       T nothing;
       hole.take(nothing);
     }
+  }
+
+  /// By a consumer that has run out of work: gives back the memory of a burst.
+  void trim(Cursor& cursor) noexcept {
+    if (cursor.tail_seen / Chain::cells == cursor.trimmed_at / Chain::cells) return;
+    cursor.trimmed_at = cursor.tail_seen;
+    chain_.trim();
   }
 
   void close() noexcept {

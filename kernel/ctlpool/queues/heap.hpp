@@ -95,6 +95,9 @@ class Heap {
 template <class Sync>
 class LockedHeap {
  public:
+  struct Cursor {};
+  void trim(Cursor& /*cursor*/) noexcept {}  // a heap shrinks as it empties
+
   void close() noexcept {
     const Lock lock(mutex_);
     is_closed_.write() = true;
@@ -107,7 +110,7 @@ class LockedHeap {
     return is_closed_.read() && heap_.read().empty();
   }
 
-  [[nodiscard]] std::size_t size() const noexcept {
+  [[nodiscard, gnu::noinline]] std::size_t size() const noexcept {
     const Lock lock(mutex_);
     return heap_.read().size();
   }

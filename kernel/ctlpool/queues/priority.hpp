@@ -24,7 +24,7 @@ class PriorityQueue : public LockedHeap<Sync> {
  public:
   using Offer = detail::Offer;
   static constexpr bool has_delays = false;
-  struct Cursor {};
+  using Cursor = typename LockedHeap<Sync>::Cursor;
 
   class Claim {
    public:
@@ -56,7 +56,7 @@ class PriorityQueue : public LockedHeap<Sync> {
 
   /// Throws std::bad_alloc, having changed nothing, if memory runs out.
   template <class Fill>
-  Offer offer(int priority, const Fill& fill) {
+  [[gnu::noinline]] Offer offer(int priority, const Fill& fill) {
     Lock lock(this->mutex_);
     if (this->is_closed_.read()) return Offer::closed;
     Spares& spares = spares_.write();
@@ -71,7 +71,7 @@ class PriorityQueue : public LockedHeap<Sync> {
 
   [[nodiscard]] Claim claim(Cursor& /*cursor*/) noexcept { return evict(); }
 
-  [[nodiscard]] Claim evict() noexcept {
+  [[nodiscard, gnu::noinline]] Claim evict() noexcept {
     const Lock lock(this->mutex_);
     Heap& heap = this->heap_.write();
     if (heap.empty()) return {};
@@ -108,7 +108,7 @@ class PriorityQueue : public LockedHeap<Sync> {
     std::size_t count = 0;
   };
 
-  void recycle(Node* node) noexcept {
+  [[gnu::noinline]] void recycle(Node* node) noexcept {
     node->cell.reset();
     Lock lock(this->mutex_);
     Spares& spares = spares_.write();

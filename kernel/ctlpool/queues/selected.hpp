@@ -54,6 +54,8 @@ class SelectedQueue {
     ranked_ ? ranked_->purge(is_spent, removed) : fifo_.purge(is_spent, removed);
   }
 
+  void trim(Cursor& cursor) noexcept { fifo_.trim(cursor); }
+
   void close() noexcept { ranked_ ? ranked_->close() : fifo_.close(); }
 
   [[nodiscard]] bool empty() const noexcept { return ranked_ ? ranked_->empty() : fifo_.empty(); }
