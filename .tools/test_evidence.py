@@ -91,7 +91,7 @@ class FormatTest(unittest.TestCase):
                          ["1", "", "GiveBack", "STOP/0"])
 
     def test_states_are_drawn_in_the_order_of_the_edges(self) -> None:
-        edges = [{"from": a, "to": b, "action": "Go"} for a, b in ("MA", "ZM", "ZA")]
+        edges = [{"from": ends[0], "to": ends[1], "action": "Go"} for ends in ("MA", "ZM", "ZA")]
         diagram = ElementTree.fromstring(html_report.state_diagram([claim(edges=edges)]))
         self.assertEqual([text.text for text in diagram.findall("text[@class='state']")],
                          ["Z", "M", "A"])

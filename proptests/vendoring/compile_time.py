@@ -27,10 +27,11 @@ def cpu_seconds(source: str, level: str) -> float:
 def ratio_at(level: str) -> float:
     rounds = [(cpu_seconds("first_task.cpp", level), cpu_seconds("baseline_task.cpp", level))
               for _ in range(ROUNDS)]
-    ours, baseline = map(statistics.median, zip(*rounds))
+    ours = statistics.median(pair[0] for pair in rounds)
+    baseline = statistics.median(pair[1] for pair in rounds)
     print(f"{level}: ctlpool {ours:.2f} s, <future> and <thread> {baseline:.2f} s: "
           f"{ours / baseline:.2f} times (CPU time, medians of {ROUNDS})", flush=True)
-    return float(ours / baseline)
+    return ours / baseline
 
 
 if __name__ == "__main__":

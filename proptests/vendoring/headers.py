@@ -19,14 +19,28 @@ def kernel_includes(file: Path) -> list[Path]:
     return [place for place in places if place in HEADERS]
 
 
+def reaches(header: Path, target: Path) -> bool:
+    return any(each == target or reaches(each, target) for each in kernel_includes(header))
+
+
 class Headers(Trial):
     def test_each_header_alone(self) -> None:
+        # Most of the time goes into the standard headers of sync.hpp. They are parsed once, and
+        # given only to headers that include sync.hpp anyway.
+        sync = KERNEL / "ctlpool/core/sync.hpp"
+        text = "".join(header.read_text() for header in [sync, *kernel_includes(sync)])
+        self.write("standard.hpp", "".join(re.findall(r"#include <.*>\n", text)))
+        self.compile("-x", "c++-header", "standard.hpp", "-o", "standard.hpp.gch")
+
         for header in HEADERS:
             with self.subTest(header.name):
                 self.assertTrue(header.read_text().startswith("// SPDX-License-Identifier: MIT\n"))
                 self.write("alone.cpp", f"#include <{header.relative_to(KERNEL)}>\n" * 2)
-                bare = ["-fno-exceptions", "-fno-rtti"] if header.parent.name == "core" else []
-                self.compile("-fsyntax-only", *bare, f"-I{KERNEL}", "alone.cpp")
+                if header.parent.name == "core":
+                    flags = ["-fno-exceptions", "-fno-rtti"]
+                else:
+                    flags = ["-include", "standard.hpp"] if reaches(header, sync) else []
+                self.compile("-fsyntax-only", *flags, f"-I{KERNEL}", "alone.cpp")
 
     def test_include_direction(self) -> None:
         edges = [(header, target) for header in HEADERS for target in kernel_includes(header)]

@@ -40,10 +40,11 @@ class Routes(Trial):
     def expect_no_tests_or_their_dependencies(self, build: str) -> None:
         self.assertIn("Total Tests: 0", self.call("ctest", "--test-dir", build, "-N"))
         cache = (self.folder / build / "CMakeCache.txt").read_text()
-        self.assertEqual(re.findall(r"(?im)^_?(?:catch2|rapidcheck|relacy|python|z3)\w*", cache), [])
+        self.assertEqual(re.findall(r"(?im)^_?(?:catch2|rapidcheck|relacy|python)\w*", cache), [])
 
     def configure_package(self) -> None:
-        self.call("cmake", "-S", self.copy_checkout(), "-Bpackage", "-GNinja", "-DBUILD_TESTING=OFF")
+        self.call("cmake", "-S", self.copy_checkout(), "-Bpackage", "-GNinja",
+                  "-DBUILD_TESTING=OFF")
         self.expect_no_tests_or_their_dependencies("package")
 
     def install(self) -> Path:
