@@ -7,6 +7,7 @@
 
 #include "../core/sync.hpp"
 #include "../pool/duration.hpp"
+#include "../pool/task_source.hpp"
 #include "future_state.hpp"
 
 namespace ctlpool {
