@@ -61,7 +61,7 @@ class Routes(Trial):
     def test_copy_core(self) -> None:
         shutil.copytree(KERNEL / "ctlpool/core", self.folder / "ctlpool/core")
         shutil.copy(ROOT / "docs/examples/mini_pool.hpp", self.folder)
-        self.expect_a_task_to_run("-I.", "-fno-exceptions", "-fno-rtti", HERE / "core_only.cpp")
+        self.expect_a_task_to_run("-I.", HERE / "core_only.cpp")
 
     def test_single_header(self) -> None:
         (self.folder / "ctlpool").mkdir()
