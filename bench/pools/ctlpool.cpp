@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: MIT
+// The public ThreadPool, as users get it.
+#include <ctlpool/ctlpool.hpp>
+
+#include "../workloads.hpp"
+
+namespace {
+
+class Adapter {
+ public:
+  explicit Adapter(const ctlpool::Options& options) : pool_(options) {
+    pool_.prestart_all_core_threads();
+  }
+  explicit Adapter(std::size_t workers) : Adapter(ctlpool::presets::fixed(workers)) {}
+  Adapter(std::size_t workers, std::size_t capacity)
+      : Adapter(ctlpool::Options{.core_size = workers,
+                                 .queue = ctlpool::Queue::bounded(capacity),
+                                 .rejection = ctlpool::Rejection::block}) {}
+
+  template <class F>
+  void execute(F body) {
+    pool_.execute(std::move(body));
+  }
+
+  template <class F>
+  int call(F body) {
+    return pool_.submit(std::move(body)).get();
+  }
+
+ private:
+  ctlpool::ThreadPool pool_;
+};
+
+bool add_elastic_workloads() {
+  bench::add("cached", [] {
+    Adapter pool(ctlpool::presets::cached());
+    return bench::throughput(pool, 1, 100'000);
+  });
+  bench::add("hash_elastic", [] {
+    Adapter pool(ctlpool::presets::bounded_elastic(32, 100'000));
+    return bench::hash_tree(pool);
+  });
+  return true;
+}
+
+const bool added = bench::add_workloads<Adapter>() && add_elastic_workloads();
+
+}  // namespace
