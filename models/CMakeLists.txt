@@ -65,4 +65,14 @@ target_link_libraries(ctlpool_reduction_check PRIVATE ctlpool_races ctlpool_warn
 add_test(NAME selftest.reductions COMMAND ctlpool_reduction_check)
 set_tests_properties(selftest.reductions PROPERTIES LABELS selftest TIMEOUT 3600)
 
-include(refinement_checks.cmake OPTIONAL)
+# The example has a model that must fail, so it also serves to test the runner.
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+add_executable(ctlpool_model_your_code "${PROJECT_SOURCE_DIR}/docs/examples/model_your_code.cpp")
+target_link_libraries(ctlpool_model_your_code PRIVATE ctlpool::model ctlpool_warnings)
+add_test(NAME selftest.runner
+         COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/selftest/runner.py"
+                 $<TARGET_FILE:ctlpool_model_your_code> $<TARGET_FILE:ctlpool_models>
+                 ${model_names})
+set_tests_properties(selftest.runner PROPERTIES LABELS "selftest;example" TIMEOUT 600)
+
+include(refinement_checks.cmake)

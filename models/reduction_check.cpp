@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 // Runs every model with and without the search's reductions. Two executions end with the same
 // history exactly if they differ only in the order of independent steps, so the sets must be equal.
+#include <algorithm>
 #include <cstdlib>
 #include <ctlpool/model/check.hpp>
 #include <ctlpool/model/execution.hpp>
@@ -18,10 +19,13 @@ void run_and_keep_ending() {
   endings.insert(detail::execution.self().history);  // it has joined every other thread
 }
 
-bool loses_nothing(const Model& model, unsigned preemptions) {
+bool loses_nothing(const Model& model, unsigned most_preemptions) {
+  const unsigned preemptions =
+      std::min(most_preemptions, model.description().bounds.preemptions - 1);
   subject = &model;
   const Model keeper(model.description(), run_and_keep_ending);
-  const Result full = check(keeper, {.preemptions = preemptions, .reduce = false});
+  const Result full =
+      check(keeper, {.preemptions = preemptions, .time_limit = 600, .reduce = false});
   const std::set<std::uint64_t> all = std::exchange(endings, {});
   const Result reduced = check(keeper, {.preemptions = preemptions});
   const std::set<std::uint64_t> kept = std::exchange(endings, {});

@@ -23,6 +23,6 @@ void run() {
 constexpr const char* promises = "OneFate NoStranding CountExact";
 
 const Model plain_model(
-    {"allocation_failure_against_execute", promises, {.preemptions = 3, .block_failures = 1}}, run);
+    {"allocation_failure_against_execute", promises, {.preemptions = 4, .block_failures = 1}}, run);
 
 }  // namespace ctlpool::model::allocation_failure_against_execute

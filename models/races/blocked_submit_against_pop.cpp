@@ -64,21 +64,25 @@ void with_deadline() {
 
 constexpr const char* promises = "NoStranding OneFate";
 
-const Model plain_model({"blocked_submit_against_pop", promises, {.preemptions = 3, .spurious = 1}},
+const Model plain_model({"blocked_submit_against_pop", promises, {.preemptions = 4, .spurious = 1}},
                         [] { by_pop(Queue::bounded(1)); });
-const Model handoff_model({"blocked_submit_against_pop.handoff", promises, {.preemptions = 3}},
+const Model handoff_model({"blocked_submit_against_pop.handoff", promises, {.preemptions = 4}},
                           [] { by_pop(Queue::handoff()); });
 const Model two_submitters_model(
     {"blocked_submit_against_pop.two_submitters", promises, {.preemptions = 3}}, two_submitters);
-const Model resize_model({"blocked_submit_against_pop.resize", promises, {.preemptions = 3}},
+const Model resize_model({"blocked_submit_against_pop.resize", promises, {.preemptions = 4}},
                          by_resize);
 const Model retirement_model({"blocked_submit_against_pop.retirement",
                               promises,
-                              {.preemptions = 3, .timeouts = 1}},
+                              {.preemptions = 4, .timeouts = 1}},
                              by_retirement);
 const Model timeouts_model({"blocked_submit_against_pop.timeouts",
                             promises,
-                            {.preemptions = 3, .timeouts = 1}},
+                            {.preemptions = 4, .timeouts = 1}},
                            with_deadline);
+const Model spin_model({"blocked_submit_against_pop.spin",
+                        promises,
+                        {.preemptions = 4, .spin_rounds = 1}},
+                       [] { by_pop(Queue::bounded(1)); });
 
 }  // namespace ctlpool::model::blocked_submit_against_pop

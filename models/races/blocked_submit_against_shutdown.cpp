@@ -23,7 +23,7 @@ constexpr const char* promises = "OneFate Drains Terminates";
 
 const Model plain_model({"blocked_submit_against_shutdown",
                          promises,
-                         {.preemptions = 3, .spurious = 1}},
+                         {.preemptions = 4, .spurious = 1}},
                         [] { run(false); });
 const Model room_appears_model({"blocked_submit_against_shutdown.room_appears",
                                 promises,

@@ -53,10 +53,10 @@ void two_cancellers() {
 
 constexpr const char* promises = "OneFate FuturesResolve NoUserCodeUnderLock";
 
-const Model plain_model({"cancel_against_run", promises, {.preemptions = 3}}, worker);
-const Model handed_back_model({"cancel_against_run.handed_back", promises, {.preemptions = 3}},
+const Model plain_model({"cancel_against_run", promises, {.preemptions = 4}}, worker);
+const Model handed_back_model({"cancel_against_run.handed_back", promises, {.preemptions = 4}},
                               handed_back);
-const Model dropped_model({"cancel_against_run.dropped", promises, {.preemptions = 3}},
+const Model dropped_model({"cancel_against_run.dropped", promises, {.preemptions = 4}},
                           two_cancellers);
 
 }  // namespace ctlpool::model::cancel_against_run

@@ -13,9 +13,11 @@ void run(const Options& options) {
 
 constexpr const char* promises = "Joined Terminates";
 
-const Model plain_model({"destruction_against_worker_exit", promises, {.preemptions = 3}},
+const Model plain_model({"destruction_against_worker_exit", promises, {.preemptions = 4}},
                         [] { run({.core_size = 1}); });
-const Model two_workers_model({"destruction_against_worker_exit.two_workers", promises, {}},
+const Model two_workers_model({"destruction_against_worker_exit.two_workers",
+                               promises,
+                               {.preemptions = 3}},
                               [] { run({.core_size = 2}); });
 
 }  // namespace ctlpool::model::destruction_against_worker_exit

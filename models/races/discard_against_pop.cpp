@@ -35,7 +35,7 @@ void against_shutdown(Rejection policy) {
 
 constexpr const char* promises = "OneFate FuturesResolve Terminates NoUserCodeUnderLock";
 
-const Model plain_model({"discard_against_pop", promises, {.preemptions = 3}}, oldest);
+const Model plain_model({"discard_against_pop", promises, {.preemptions = 4}}, oldest);
 const Model oldest_shutdown_model({"discard_against_pop.oldest_shutdown",
                                    promises,
                                    {.preemptions = 3}},
@@ -44,5 +44,9 @@ const Model caller_runs_shutdown_model({"discard_against_pop.caller_runs_shutdow
                                         promises,
                                         {.preemptions = 3}},
                                        [] { against_shutdown(Rejection::caller_runs); });
+const Model newest_shutdown_model({"discard_against_pop.newest_shutdown",
+                                   promises,
+                                   {.preemptions = 3}},
+                                  [] { against_shutdown(Rejection::discard); });
 
 }  // namespace ctlpool::model::discard_against_pop

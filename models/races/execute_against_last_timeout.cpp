@@ -19,20 +19,20 @@ void threads_first() { run({.core_size = 0, .growth = Growth::threads_first}); }
 constexpr const char* promises = "NoStranding CountExact OneFate Joined";
 
 const Model plain_model(
-    {"execute_against_last_timeout", promises, {.preemptions = 3, .timeouts = 2}}, core_zero);
+    {"execute_against_last_timeout", promises, {.preemptions = 4, .timeouts = 2}}, core_zero);
 const Model no_timeouts_model(
-    {"execute_against_last_timeout.no_timeouts", promises, {.preemptions = 3}}, core_zero);
+    {"execute_against_last_timeout.no_timeouts", promises, {.preemptions = 4}}, core_zero);
 const Model core_timeout_model({"execute_against_last_timeout.core_timeout",
                                 promises,
-                                {.preemptions = 3, .timeouts = 1}},
+                                {.preemptions = 4, .timeouts = 1}},
                                core_timeout);
 const Model threads_first_model({"execute_against_last_timeout.threads_first",
                                  promises,
-                                 {.preemptions = 3, .timeouts = 2}},
+                                 {.preemptions = 4, .timeouts = 2}},
                                 threads_first);
 const Model start_fails_model({"execute_against_last_timeout.start_fails",
                                promises,
-                               {.preemptions = 3, .timeouts = 1, .start_failures = 2}},
+                               {.preemptions = 4, .timeouts = 1, .start_failures = 2}},
                               core_zero);
 
 }  // namespace ctlpool::model::execute_against_last_timeout

@@ -19,13 +19,13 @@ void handoff() { run({.core_size = 1, .queue = Queue::handoff()}, true); }
 
 constexpr const char* promises = "Drains OneFate Terminates StateRises";
 
-const Model no_worker_model({"execute_against_shutdown.no_worker", promises, {.preemptions = 3}},
+const Model no_worker_model({"execute_against_shutdown.no_worker", promises, {.preemptions = 4}},
                             no_worker);
 const Model idle_worker_model(
-    {"execute_against_shutdown.idle_worker", promises, {.preemptions = 3}}, idle_worker);
+    {"execute_against_shutdown.idle_worker", promises, {.preemptions = 4}}, idle_worker);
 const Model spin_model(
-    {"execute_against_shutdown.spin", promises, {.preemptions = 3, .spin_rounds = 1}}, idle_worker);
-const Model handoff_model({"execute_against_shutdown.handoff", promises, {.preemptions = 3}},
+    {"execute_against_shutdown.spin", promises, {.preemptions = 4, .spin_rounds = 1}}, idle_worker);
+const Model handoff_model({"execute_against_shutdown.handoff", promises, {.preemptions = 4}},
                           handoff);
 
 }  // namespace ctlpool::model::execute_against_shutdown

@@ -16,8 +16,8 @@ void run(bool has_idle_worker) {
 constexpr const char* promises = "OneFate Terminates StateRises";
 
 const Model no_worker_model(
-    {"execute_against_shutdown_now.no_worker", promises, {.preemptions = 3}}, [] { run(false); });
+    {"execute_against_shutdown_now.no_worker", promises, {.preemptions = 4}}, [] { run(false); });
 const Model idle_worker_model(
-    {"execute_against_shutdown_now.idle_worker", promises, {.preemptions = 3}}, [] { run(true); });
+    {"execute_against_shutdown_now.idle_worker", promises, {.preemptions = 4}}, [] { run(true); });
 
 }  // namespace ctlpool::model::execute_against_shutdown_now

@@ -116,17 +116,37 @@ void out_of_memory() {
   expect(lost[0] + lost[1] + ends.drain() == 15, "a failed offer changed the queue");
 }
 
+/// Emptied blocks are freed while a slow consumer still has an address, and a producer wants one.
+void trim() {
+  Ends ends;
+  for (const unsigned item : {1U, 2U, 4U, 8U}) ends.push(item);
+  ends.pop();
+  ends.pop();
+  std::array<unsigned, 2> taken{};
+  const auto take_and_trim = [&](unsigned& item) {
+    item = ends.pop();
+    Fifo::Cursor cursor{.tail_seen = 4};
+    ends.fifo.trim(cursor);
+  };
+  race(Actor("consumer a", [&] { take_and_trim(taken[0]); }),
+       Actor("consumer b", [&] { take_and_trim(taken[1]); }),
+       Actor("producer", [&] { ends.push(16); }));
+  expect(taken[0] + taken[1] + ends.drain() == 28, "an item was lost or doubled");
+}
+
 constexpr const char* promises = "OneFate NoStranding";
 
-const Model two_producers_model({"fifo_across_blocks.two_producers", promises, {.preemptions = 3}},
+const Model two_producers_model({"fifo_across_blocks.two_producers", promises, {.preemptions = 4}},
                                 two_producers);
-const Model two_consumers_model({"fifo_across_blocks.two_consumers", promises, {}}, two_consumers);
-const Model bounded_model({"fifo_across_blocks.bounded", promises, {.preemptions = 3}}, bounded);
-const Model never_empty_model({"fifo_across_blocks.never_empty", promises, {.preemptions = 3}},
+const Model two_consumers_model({"fifo_across_blocks.two_consumers", promises, {.preemptions = 3}},
+                                two_consumers);
+const Model bounded_model({"fifo_across_blocks.bounded", promises, {.preemptions = 4}}, bounded);
+const Model never_empty_model({"fifo_across_blocks.never_empty", promises, {.preemptions = 4}},
                               never_empty);
 const Model out_of_memory_model({"fifo_across_blocks.out_of_memory",
                                  promises,
-                                 {.preemptions = 3, .block_failures = 2}},
+                                 {.preemptions = 4, .block_failures = 2}},
                                 out_of_memory);
+const Model trim_model({"fifo_across_blocks.trim", promises, {.preemptions = 4}}, trim);
 
 }  // namespace ctlpool::model::fifo_across_blocks

@@ -39,12 +39,12 @@ constexpr const char* promises = "FuturesResolve";
 const Model plain_model({"future_against_waiters", promises, {.preemptions = 3, .spurious = 1}},
                         forever);
 const Model spin_model(
-    {"future_against_waiters.spin", promises, {.preemptions = 3, .spin_rounds = 1}}, forever);
+    {"future_against_waiters.spin", promises, {.preemptions = 4, .spin_rounds = 1}}, forever);
 const Model timeouts_model({"future_against_waiters.timeouts",
                             promises,
-                            {.preemptions = 3, .timeouts = 1}},
+                            {.preemptions = 4, .timeouts = 1}},
                            [] { run(1s); });
 const Model dropped_handles_model(
-    {"future_against_waiters.dropped_handles", promises, {.preemptions = 3}}, dropped_handles);
+    {"future_against_waiters.dropped_handles", promises, {.preemptions = 4}}, dropped_handles);
 
 }  // namespace ctlpool::model::future_against_waiters

@@ -25,9 +25,9 @@ void run(std::size_t workers, bool is_cancelled) {
 
 constexpr const char* promises = "FuturesResolve OneFate";
 
-const Model one_worker_model({"get_against_pop.one_worker", promises, {.preemptions = 3}},
+const Model one_worker_model({"get_against_pop.one_worker", promises, {.preemptions = 4}},
                              [] { run(1, true); });
-const Model two_workers_model({"get_against_pop.two_workers", promises, {.preemptions = 3}},
+const Model two_workers_model({"get_against_pop.two_workers", promises, {.preemptions = 4}},
                               [] { run(2, false); });
 
 }  // namespace ctlpool::model::get_against_pop

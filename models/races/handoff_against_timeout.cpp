@@ -22,15 +22,15 @@ void two_in_a_row() {
 
 constexpr const char* promises = "OneFate NoStranding CountExact";
 
-const Model plain_model({"handoff_against_timeout", promises, {.preemptions = 3, .timeouts = 2}},
+const Model plain_model({"handoff_against_timeout", promises, {.preemptions = 4, .timeouts = 2}},
                         [] { run(2); });
 const Model at_max_model({"handoff_against_timeout.at_max",
                           promises,
-                          {.preemptions = 3, .timeouts = 1}},
+                          {.preemptions = 4, .timeouts = 1}},
                          [] { run(1); });
 const Model no_timeouts_model({"handoff_against_timeout.no_timeouts",
                                promises,
-                               {.preemptions = 3, .spurious = 1}},
+                               {.preemptions = 4, .spurious = 1}},
                               two_in_a_row);
 const Model spin_model({"handoff_against_timeout.spin",
                         promises,

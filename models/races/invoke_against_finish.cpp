@@ -35,15 +35,28 @@ void all() {
   expect(futures[0].is_done() && futures[1].is_done(), "a future is pending for ever");
 }
 
+void none_returns() {
+  Trial trial({.core_size = 1});
+  try {
+    (void)trial->invoke_any(std::array{Attempt{0}, Attempt{0}});
+    fail("invoke_any returned, though every task threw");
+  } catch (int) {
+    note("gets the last error");
+  }
+  trial.finish();
+}
+
 constexpr const char* promises = "FuturesResolve OneFate";
 
 const Model any_model({"invoke_against_finish.any", promises, {.preemptions = 3}},
                       [] { any(2, Duration::max()); });
 const Model any_after_error_model({"invoke_against_finish.any_after_error",
                                    promises,
-                                   {.preemptions = 3, .timeouts = 1}},
+                                   {.preemptions = 4, .timeouts = 1}},
                                   [] { any(1, 1s); });
-const Model all_model({"invoke_against_finish.all", promises, {.preemptions = 3, .timeouts = 1}},
+const Model all_model({"invoke_against_finish.all", promises, {.preemptions = 4, .timeouts = 1}},
                       all);
+const Model none_returns_model({"invoke_against_finish.none_returns", promises, {.preemptions = 3}},
+                               none_returns);
 
 }  // namespace ctlpool::model::invoke_against_finish

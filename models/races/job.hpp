@@ -17,6 +17,8 @@ inline void expect_no_lock(Site site = {}) {
   expect(locks_held() == 0, "NoUserCodeUnderLock: the pool ran the user's code under a lock", site);
 }
 
+[[nodiscard]] inline bool is_on_worker() { return ModelSync::thread_slot() != nullptr; }
+
 class Job {
  public:
   using Result = Future<void, ModelSync>;
@@ -82,8 +84,7 @@ class Job {
   void run() {
     note(name_);
     expect_no_lock();
-    const bool is_on_worker = ModelSync::thread_slot() != nullptr;
-    expect(!is_on_worker || ctl::state_of(peek_ctl_word()) < ctl::tidying,
+    expect(!is_on_worker() || ctl::state_of(peek_ctl_word()) < ctl::tidying,
            "Drains: a task started on a worker after TIDYING");
     relying_on("OneFate", [&] { expect(++runs.write() == 1 || is_periodic, "a task ran twice"); });
     started_.open();

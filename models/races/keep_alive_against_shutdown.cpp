@@ -15,8 +15,10 @@ void run(std::size_t workers) {
 constexpr const char* promises = "Terminates Joined CountExact";
 
 const Model plain_model(
-    {"keep_alive_against_shutdown", promises, {.preemptions = 3, .timeouts = 1}}, [] { run(1); });
-const Model two_workers_model(
-    {"keep_alive_against_shutdown.two_workers", promises, {.timeouts = 1}}, [] { run(2); });
+    {"keep_alive_against_shutdown", promises, {.preemptions = 4, .timeouts = 1}}, [] { run(1); });
+const Model two_workers_model({"keep_alive_against_shutdown.two_workers",
+                               promises,
+                               {.preemptions = 3, .timeouts = 1}},
+                              [] { run(2); });
 
 }  // namespace ctlpool::model::keep_alive_against_shutdown

@@ -17,12 +17,12 @@ void expiring() { run({.core_size = 1, .allow_core_timeout = true}); }
 
 constexpr const char* promises = "NoStranding OneFate";
 
-const Model plain_model({"park_against_wake", promises, {.preemptions = 3}}, fixed);
-const Model spin_model({"park_against_wake.spin", promises, {.preemptions = 3, .spin_rounds = 1}},
+const Model plain_model({"park_against_wake", promises, {.preemptions = 4}}, fixed);
+const Model spin_model({"park_against_wake.spin", promises, {.preemptions = 4, .spin_rounds = 1}},
                        fixed);
 const Model spurious_model(
-    {"park_against_wake.spurious", promises, {.preemptions = 3, .spurious = 1}}, fixed);
+    {"park_against_wake.spurious", promises, {.preemptions = 4, .spurious = 1}}, fixed);
 const Model timeouts_model(
-    {"park_against_wake.timeouts", promises, {.preemptions = 3, .timeouts = 1}}, expiring);
+    {"park_against_wake.timeouts", promises, {.preemptions = 4, .timeouts = 1}}, expiring);
 
 }  // namespace ctlpool::model::park_against_wake

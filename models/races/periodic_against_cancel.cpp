@@ -54,16 +54,16 @@ void catches_up() {
 
 constexpr const char* promises = "OneFate FuturesResolve Terminates";
 
-const Model plain_model({"periodic_against_cancel", promises, {.preemptions = 3, .timeouts = 1}},
+const Model plain_model({"periodic_against_cancel", promises, {.preemptions = 4, .timeouts = 1}},
                         cancel);
 const Model shutdown_model(
-    {"periodic_against_cancel.shutdown", promises, {.preemptions = 3, .timeouts = 1}}, shutdown);
+    {"periodic_against_cancel.shutdown", promises, {.preemptions = 4, .timeouts = 1}}, shutdown);
 const Model shutdown_now_model({"periodic_against_cancel.shutdown_now",
                                 promises,
-                                {.preemptions = 3, .timeouts = 1}},
+                                {.preemptions = 4, .timeouts = 1}},
                                shutdown_now);
 const Model both_model({"periodic_against_cancel.both", promises, {.preemptions = 3}}, both);
-const Model catches_up_model({"periodic_against_cancel.catches_up", promises, {.preemptions = 3}},
+const Model catches_up_model({"periodic_against_cancel.catches_up", promises, {.preemptions = 4}},
                              catches_up);
 
 }  // namespace ctlpool::model::periodic_against_cancel

@@ -39,14 +39,14 @@ void against_timeout() {
 
 constexpr const char* promises = "OneFate NoStranding Drains NoUserCodeUnderLock";
 
-const Model plain_model({"priority_against_pop", promises, {.preemptions = 3}}, order);
-const Model shutdown_model({"priority_against_pop.shutdown", promises, {.preemptions = 3}},
+const Model plain_model({"priority_against_pop", promises, {.preemptions = 4}}, order);
+const Model shutdown_model({"priority_against_pop.shutdown", promises, {.preemptions = 4}},
                            [] { against_shutdown(false); });
-const Model shutdown_now_model({"priority_against_pop.shutdown_now", promises, {.preemptions = 3}},
+const Model shutdown_now_model({"priority_against_pop.shutdown_now", promises, {.preemptions = 4}},
                                [] { against_shutdown(true); });
 const Model timeouts_model({"priority_against_pop.timeouts",
                             promises,
-                            {.preemptions = 3, .timeouts = 1}},
+                            {.preemptions = 4, .timeouts = 1}},
                            against_timeout);
 
 }  // namespace ctlpool::model::priority_against_pop

@@ -53,7 +53,7 @@ void two_submitters() {
   trial.finish();
 }
 
-/// The slot that purge() frees is for a submitter who is waiting for one.
+/// A cancelled task's slot is for a submitter who is waiting for one, whoever purges it.
 void wakes_a_submitter() {
   Trial trial({.core_size = 1, .queue = Queue::bounded(1), .rejection = Rejection::block},
               Spec::does_not_cover);
@@ -66,7 +66,7 @@ void wakes_a_submitter() {
   race(Actor("submitter", [&] { relying_on("NoStranding", [&] { trial.submit(job); }); }),
        Actor("purger", [&] {
          queued.future.cancel();
-         trial->purge();
+         if (choose(2) == 1) trial->purge();
        }));
   trial.finish();
 }
@@ -79,9 +79,9 @@ const Model priority_model({"purge_against_pop.priority", promises, {.preemption
                            [] { against_pop_and_push(Queue::priority()); });
 const Model shutdown_model({"purge_against_pop.shutdown", promises, {.preemptions = 3}},
                            against_shutdown);
-const Model two_submitters_model({"purge_against_pop.two_submitters", promises, {.preemptions = 3}},
+const Model two_submitters_model({"purge_against_pop.two_submitters", promises, {.preemptions = 4}},
                                  two_submitters);
-const Model blocked_submit_model({"purge_against_pop.blocked_submit", promises, {.preemptions = 3}},
+const Model blocked_submit_model({"purge_against_pop.blocked_submit", promises, {.preemptions = 4}},
                                  wakes_a_submitter);
 
 }  // namespace ctlpool::model::purge_against_pop

@@ -40,9 +40,9 @@ void allow_core_timeout() {
 
 constexpr const char* promises = "NoStranding WithinMax CountExact OneFate";
 
-const Model grow_model({"resize_against_execute.grow", promises, {.preemptions = 3}}, grow);
-const Model shrink_model({"resize_against_execute.shrink", promises, {}}, shrink);
+const Model grow_model({"resize_against_execute.grow", promises, {.preemptions = 4}}, grow);
+const Model shrink_model({"resize_against_execute.shrink", promises, {.preemptions = 3}}, shrink);
 const Model core_timeout_model(
-    {"resize_against_execute.core_timeout", promises, {.preemptions = 3}}, allow_core_timeout);
+    {"resize_against_execute.core_timeout", promises, {.preemptions = 4}}, allow_core_timeout);
 
 }  // namespace ctlpool::model::resize_against_execute

@@ -20,6 +20,6 @@ void run() {
 
 constexpr const char* promises = "WithinMax NoStranding CountExact";
 
-const Model plain_model({"resize_against_resize", promises, {.preemptions = 3}}, run);
+const Model plain_model({"resize_against_resize", promises, {.preemptions = 4}}, run);
 
 }  // namespace ctlpool::model::resize_against_resize

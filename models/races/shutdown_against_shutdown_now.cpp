@@ -21,8 +21,9 @@ void run(bool has_worker) {
 
 constexpr const char* promises = "StateRises Terminates OneFate";
 
-const Model plain_model({"shutdown_against_shutdown_now", promises, {}}, [] { run(true); });
+const Model plain_model({"shutdown_against_shutdown_now", promises, {.preemptions = 3}},
+                        [] { run(true); });
 const Model no_worker_model(
-    {"shutdown_against_shutdown_now.no_worker", promises, {.preemptions = 3}}, [] { run(false); });
+    {"shutdown_against_shutdown_now.no_worker", promises, {.preemptions = 4}}, [] { run(false); });
 
 }  // namespace ctlpool::model::shutdown_against_shutdown_now

@@ -23,11 +23,11 @@ constexpr const char* promises = "Terminates CountExact OneFate";
 
 const Model plain_model({"start_failure_against_shutdown",
                          promises,
-                         {.preemptions = 3, .start_failures = 2}},
+                         {.preemptions = 4, .start_failures = 2}},
                         by_execute);
 const Model prestart_model({"start_failure_against_shutdown.prestart",
                             promises,
-                            {.preemptions = 3, .start_failures = 1}},
+                            {.preemptions = 4, .start_failures = 1}},
                            by_prestart);
 
 }  // namespace ctlpool::model::start_failure_against_shutdown

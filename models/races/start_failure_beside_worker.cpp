@@ -18,7 +18,7 @@ constexpr const char* promises = "NoStranding CountExact OneFate";
 
 const Model plain_model({"start_failure_beside_worker",
                          promises,
-                         {.preemptions = 3, .start_failures = 2}},
+                         {.preemptions = 4, .start_failures = 2}},
                         [] { run({.core_size = 2}); });
 
 }  // namespace ctlpool::model::start_failure_beside_worker

@@ -20,14 +20,14 @@ constexpr const char* promises = "NoStranding CountExact OneFate";
 
 const Model plain_model({"stranding_by_failed_start",
                          promises,
-                         {.preemptions = 3, .start_failures = 1}},
+                         {.preemptions = 4, .start_failures = 1}},
                         [] { run({.core_size = 1}, true); });
 const Model no_thread_model({"stranding_by_failed_start.no_thread",
                              promises,
-                             {.start_failures = 3}},
+                             {.preemptions = 3, .start_failures = 3}},
                             [] { run({.core_size = 1}, false); });
 const Model threads_first_model(
-    {"stranding_by_failed_start.threads_first", promises, {.start_failures = 1}},
+    {"stranding_by_failed_start.threads_first", promises, {.preemptions = 3, .start_failures = 1}},
     [] { run({.core_size = 0, .growth = Growth::threads_first}, true); });
 
 }  // namespace ctlpool::model::stranding_by_failed_start

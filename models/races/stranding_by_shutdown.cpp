@@ -30,7 +30,8 @@ constexpr const char* promises = "Drains NoStranding Terminates OneFate";
 
 const Model plain_model({"stranding_by_shutdown", promises, {.preemptions = 3}}, run);
 const Model start_fails_model(
-    {"stranding_by_shutdown.start_fails", promises, {.start_failures = 1}}, run);
-const Model closer_model({"stranding_by_shutdown.closer", promises, {}}, with_a_third_thread);
+    {"stranding_by_shutdown.start_fails", promises, {.preemptions = 3, .start_failures = 1}}, run);
+const Model closer_model({"stranding_by_shutdown.closer", promises, {.preemptions = 3}},
+                         with_a_third_thread);
 
 }  // namespace ctlpool::model::stranding_by_shutdown

@@ -34,14 +34,14 @@ void two_submitters() {
 constexpr const char* promises = "GrowsFirst NoStranding CountExact";
 
 const Model plain_model(
-    {"threads_first_against_retiring", promises, {.preemptions = 3, .timeouts = 2}}, run);
+    {"threads_first_against_retiring", promises, {.preemptions = 4, .timeouts = 2}}, run);
 const Model no_timeouts_model({"threads_first_against_retiring.no_timeouts",
                                promises,
-                               {.preemptions = 3, .spurious = 1}},
+                               {.preemptions = 4, .spurious = 1}},
                               run);
 const Model two_submitters_model({"threads_first_against_retiring.two_submitters",
                                   promises,
-                                  {.preemptions = 3}},
+                                  {.preemptions = 4}},
                                  two_submitters);
 
 }  // namespace ctlpool::model::threads_first_against_retiring

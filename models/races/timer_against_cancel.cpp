@@ -35,14 +35,32 @@ void is_destroyed() {
   trial.finish();
 }
 
+/// The only worker waits for the timer, and so runs it itself when it is due.
+void is_awaited() {
+  TimerTrial trial({.core_size = 1});
+  Job& job = trial.job("timer");
+  Job& waiter = trial.job("waiting task");
+  waiter.action = [&] { job.future.wait(); };
+  set_up([&] {
+    trial.schedule(job, 1s);
+    trial.schedule(waiter, 0s);
+  });
+  advance_clock(1s);
+  race(Actor("canceller", [&] { job.future.cancel(); }),
+       Actor("closer", [&] { trial->shutdown(); }));
+  trial.finish();
+}
+
 constexpr const char* promises = "OneFate Terminates FuturesResolve NoUserCodeUnderLock";
 
-const Model plain_model({"timer_against_cancel", promises, {.preemptions = 3}}, falls_due);
-const Model shutdown_model({"timer_against_cancel.shutdown", promises, {.preemptions = 3}},
+const Model plain_model({"timer_against_cancel", promises, {.preemptions = 4}}, falls_due);
+const Model shutdown_model({"timer_against_cancel.shutdown", promises, {.preemptions = 4}},
                            [] { shuts_down(1); });
 const Model two_workers_model({"timer_against_cancel.two_workers", promises, {.preemptions = 3}},
                               [] { shuts_down(2); });
 const Model destruction_model({"timer_against_cancel.destruction", promises, {.preemptions = 3}},
                               is_destroyed);
+const Model awaited_model({"timer_against_cancel.awaited", promises, {.preemptions = 3}},
+                          is_awaited);
 
 }  // namespace ctlpool::model::timer_against_cancel

@@ -8,14 +8,7 @@ void run(std::size_t workers, bool now) {
   TimerTrial trial({.core_size = workers});
   if (workers > 1) set_up([&] { trial->prestart_all_core_threads(); });
   Job& job = trial.job("timer");
-  race(Actor("setter",
-             [&] {
-               try {
-                 job.record(trial->schedule(1s, job.body()));
-               } catch (const RejectedError&) {
-                 note("is refused");
-               }
-             }),
+  race(Actor("setter", [&] { trial.schedule_unless_refused(job, 1s); }),
        Actor("closer", [&] { now ? trial.shutdown_now() : trial->shutdown(); }));
   trial.finish();
   expect(job.is_accepted() == (job.runs.read() == 1), "a timer that was set never ran");
@@ -27,8 +20,10 @@ const Model plain_model({"timer_against_shutdown",
                          promises,
                          {.preemptions = 3, .time_passes = true}},
                         [] { run(1, false); });
-const Model two_workers_model(
-    {"timer_against_shutdown.two_workers", promises, {.time_passes = true}}, [] { run(2, false); });
+const Model two_workers_model({"timer_against_shutdown.two_workers",
+                               promises,
+                               {.preemptions = 3, .time_passes = true}},
+                              [] { run(2, false); });
 const Model now_model({"timer_against_shutdown.now", promises, {.preemptions = 3}},
                       [] { run(1, true); });
 

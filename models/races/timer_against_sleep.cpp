@@ -23,15 +23,15 @@ constexpr const char* promises = "NoStranding OneFate";
 
 const Model plain_model({"timer_against_sleep",
                          promises,
-                         {.preemptions = 3, .spurious = 1, .time_passes = true}},
+                         {.preemptions = 4, .spurious = 1, .time_passes = true}},
                         [] { run({.core_size = 1}); });
 const Model two_workers_model({"timer_against_sleep.two_workers",
                                promises,
-                               {.preemptions = 3, .time_passes = true}},
+                               {.preemptions = 4, .time_passes = true}},
                               [] { run({.core_size = 2}); });
 const Model timeouts_model({"timer_against_sleep.timeouts",
                             promises,
-                            {.preemptions = 3, .timeouts = 2, .time_passes = true}},
+                            {.preemptions = 4, .timeouts = 2, .time_passes = true}},
                            with_timeouts);
 
 }  // namespace ctlpool::model::timer_against_sleep

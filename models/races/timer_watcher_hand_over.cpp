@@ -38,17 +38,19 @@ constexpr const char* promises = "NoStranding";
 
 const Model plain_model({"timer_watcher_hand_over",
                          promises,
-                         {.preemptions = 3, .time_passes = true}},
+                         {.preemptions = 4, .time_passes = true}},
                         [] { by_running(2s); });
 const Model same_time_model({"timer_watcher_hand_over.same_time",
                              promises,
-                             {.preemptions = 3, .time_passes = true}},
+                             {.preemptions = 4, .time_passes = true}},
                             [] { by_running(1s); });
 const Model retiring_model({"timer_watcher_hand_over.retiring",
                             promises,
-                            {.preemptions = 3, .time_passes = true}},
+                            {.preemptions = 4, .time_passes = true}},
                            by_retiring);
-const Model shrinking_model({"timer_watcher_hand_over.shrinking", promises, {.time_passes = true}},
+const Model shrinking_model({"timer_watcher_hand_over.shrinking",
+                             promises,
+                             {.preemptions = 3, .time_passes = true}},
                             by_shrinking);
 
 }  // namespace ctlpool::model::timer_watcher_hand_over

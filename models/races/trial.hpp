@@ -20,7 +20,8 @@ template <class AnyPool>
 class BasicTrial {
  public:
   BasicTrial(Options options, Spec spec)
-      : most_workers_(options.max_size.value_or(std::max<std::size_t>(*options.core_size, 1))) {
+      : most_workers_(options.max_size.value_or(std::max<std::size_t>(*options.core_size, 1))),
+        grows_first_(options.growth == Growth::threads_first) {
     if (spec == Spec::follows) refine(options);
     add_hooks(options);
     pool_.emplace(std::move(options));
@@ -31,10 +32,12 @@ class BasicTrial {
   /// `name` is its line in a counterexample.
   Job& job(const char* name) { return jobs_.at(job_count_++).emplace(name); }
 
-  /// It stays in its body until it is released, at the latest by finish().
+  /// On a worker it stays in its body until it is released, at the latest by finish().
   Job& held_job(const char* name) {
     Job& held = job(name);
-    held.action = [&held] { held.released.wait(); };
+    held.action = [&held] {
+      if (is_on_worker()) held.released.wait();
+    };
     return held;
   }
 
@@ -79,6 +82,7 @@ class BasicTrial {
   /// Ends the race, and checks every promise that holds at rest. A lost task is a deadlock here.
   void finish() {
     wind_down();
+    if (pool_) expect_nothing_waits_needlessly();
     for_each_job([](Job& job) { job.released.open(); });
     if (pool_) finish_pool();
 
@@ -107,6 +111,16 @@ class BasicTrial {
       expect_no_lock();
       expect(++terminations_.write() == 1, "Terminates: the hook ran twice");
     };
+  }
+
+  /// With held jobs still on their workers. Timers wait for the clock, so they are left out.
+  void expect_nothing_waits_needlessly() {
+    const Stats stats = pool_->stats();
+    if (stats.queued == 0 || !std::is_same_v<AnyPool, BasicThreadPool<ModelSync>>) return;
+    expect(stats.idle == 0, "NoStranding: a task stays queued beside a sleeping worker");
+    const bool may_grow = stats.state == RunState::running && stats.failed_starts == 0;
+    expect(!grows_first_ || !may_grow || stats.pool_size >= stats.max_size,
+           "GrowsFirst: a task stays queued although the pool may grow");
   }
 
   void finish_pool() {
@@ -142,6 +156,7 @@ class BasicTrial {
   }
 
   std::size_t most_workers_;
+  bool grows_first_;
   std::size_t errors_ = 0;
   std::uint64_t failed_starts_ = 0;
   Guarded<unsigned> terminations_;

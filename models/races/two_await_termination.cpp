@@ -20,9 +20,11 @@ void run(Duration patience) {
 
 constexpr const char* promises = "Joined Terminates";
 
-const Model plain_model({"two_await_termination", promises, {.preemptions = 3}},
+const Model plain_model({"two_await_termination", promises, {.preemptions = 4}},
                         [] { run(Duration::max()); });
-const Model timeouts_model({"two_await_termination.timeouts", promises, {.timeouts = 1}},
+const Model timeouts_model({"two_await_termination.timeouts",
+                            promises,
+                            {.preemptions = 3, .timeouts = 1}},
                            [] { run(1s); });
 
 }  // namespace ctlpool::model::two_await_termination

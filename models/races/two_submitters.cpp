@@ -29,7 +29,7 @@ void beyond_a_full_queue() {
 
 constexpr const char* promises = "WithinMax CountExact OneFate NoStranding";
 
-const Model core_model({"two_submitters.core", promises, {.preemptions = 3}}, from_empty);
-const Model max_model({"two_submitters.max", promises, {.preemptions = 3}}, beyond_a_full_queue);
+const Model core_model({"two_submitters.core", promises, {.preemptions = 4}}, from_empty);
+const Model max_model({"two_submitters.max", promises, {.preemptions = 4}}, beyond_a_full_queue);
 
 }  // namespace ctlpool::model::two_submitters

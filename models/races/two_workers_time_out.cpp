@@ -23,6 +23,6 @@ void run() {
 
 constexpr const char* promises = "WithinMax CountExact Joined";
 
-const Model plain_model({"two_workers_time_out", promises, {.preemptions = 3, .spurious = 1}}, run);
+const Model plain_model({"two_workers_time_out", promises, {.preemptions = 4, .spurious = 1}}, run);
 
 }  // namespace ctlpool::model::two_workers_time_out

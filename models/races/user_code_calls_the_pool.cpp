@@ -52,11 +52,11 @@ void task_stops_the_pool() {
 
 constexpr const char* promises = "NoUserCodeUnderLock Terminates OneFate Drains";
 
-const Model submit_model({"user_code_calls_the_pool.submit", promises, {.preemptions = 3}},
+const Model submit_model({"user_code_calls_the_pool.submit", promises, {.preemptions = 4}},
                          task_submits);
-const Model throws_model({"user_code_calls_the_pool.throws", promises, {.preemptions = 3}},
+const Model throws_model({"user_code_calls_the_pool.throws", promises, {.preemptions = 4}},
                          everything_throws);
-const Model stop_model({"user_code_calls_the_pool.stop", promises, {.preemptions = 3}},
+const Model stop_model({"user_code_calls_the_pool.stop", promises, {.preemptions = 4}},
                        task_stops_the_pool);
 
 }  // namespace ctlpool::model::user_code_calls_the_pool

@@ -39,11 +39,11 @@ void against_failed_start() {
 
 constexpr const char* promises = "NoStranding Drains";
 
-const Model plain_model({"wait_idle_against_park", promises, {.preemptions = 3, .spurious = 1}},
+const Model plain_model({"wait_idle_against_park", promises, {.preemptions = 4, .spurious = 1}},
                         [] { run({.core_size = 1}); });
 const Model timeouts_model({"wait_idle_against_park.timeouts",
                             promises,
-                            {.preemptions = 3, .timeouts = 1}},
+                            {.preemptions = 4, .timeouts = 1}},
                            [] { run({.core_size = 0}); });
 const Model handoff_model({"wait_idle_against_park.handoff",
                            promises,
@@ -53,7 +53,7 @@ const Model shutdown_model({"wait_idle_against_park.shutdown", promises, {.preem
                            against_shutdown);
 const Model start_fails_model({"wait_idle_against_park.start_fails",
                                promises,
-                               {.preemptions = 3, .start_failures = 1}},
+                               {.preemptions = 4, .start_failures = 1}},
                               against_failed_start);
 
 }  // namespace ctlpool::model::wait_idle_against_park

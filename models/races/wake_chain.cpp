@@ -23,8 +23,9 @@ void expiring() { run({.core_size = 2, .allow_core_timeout = true}); }
 
 constexpr const char* promises = "NoStranding OneFate";
 
-const Model plain_model({"wake_chain", promises, {.preemptions = 3}}, fixed);
-const Model spin_model({"wake_chain.spin", promises, {.spin_rounds = 1}}, fixed);
-const Model timeouts_model({"wake_chain.timeouts", promises, {.timeouts = 1}}, expiring);
+const Model plain_model({"wake_chain", promises, {.preemptions = 4}}, fixed);
+const Model spin_model({"wake_chain.spin", promises, {.preemptions = 3, .spin_rounds = 1}}, fixed);
+const Model timeouts_model({"wake_chain.timeouts", promises, {.preemptions = 3, .timeouts = 1}},
+                           expiring);
 
 }  // namespace ctlpool::model::wake_chain

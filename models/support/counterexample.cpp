@@ -10,6 +10,7 @@ namespace ctlpool::model {
 std::vector<Step> abridge(const std::vector<Step>& steps) {
   std::vector<Step> kept;
   for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (steps[i].in_set_up) continue;
     const unsigned thread = steps[i].thread;
     const bool opens = i > 0 && steps[i - 1].thread != thread;
     const bool closes = i + 1 == steps.size() || steps[i + 1].thread != thread;

@@ -15,7 +15,8 @@ struct Step {
   std::string file;
   unsigned line = 0;
   std::string word;      ///< The ctl word after it, as "RUNNING/1"; empty before there is a pool.
-  bool routine = false;  ///< A load, lock or unlock with no name in the spec, or part of set-up.
+  bool routine = false;  ///< A load, lock or unlock with no name in the spec.
+  bool in_set_up = false;
 };
 
 struct Counterexample {
@@ -26,7 +27,7 @@ struct Counterexample {
   std::vector<Step> steps;
 };
 
-/// Drops the routine steps, except on either side of a switch between threads.
+/// Drops the set-up, and the routine steps except on either side of a switch between threads.
 [[nodiscard]] std::vector<Step> abridge(const std::vector<Step>& steps);
 
 /// One column per thread.

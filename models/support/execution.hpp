@@ -111,7 +111,6 @@ class Execution {
                     Site site, bool routine = false);
   /// Gives the operation just recorded the name of its spec action.
   void record_action(const char* action, std::uint64_t value, Site site);
-  /// Marks all that is recorded so far as routine.
   void record_end_of_set_up();
 
   [[noreturn]] void fail(std::string_view message, Site site);

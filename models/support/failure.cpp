@@ -70,7 +70,9 @@ void Execution::record_action(const char* action, std::uint64_t value, Site site
   if (!tracing()) return;
   const Untracked untracked;
   const ObjectState* const atomic = std::exchange(unnamed_atomic_, nullptr);
-  if (atomic == nullptr) return record(action, site);
+  const bool follows_the_kernel =
+      atomic != nullptr && trace_->steps.back().file.find('/') != std::string::npos;
+  if (!follows_the_kernel) return record(action, site);
 
   Step& step = trace_->steps.back();
   std::string name = action;
@@ -78,12 +80,14 @@ void Execution::record_action(const char* action, std::uint64_t value, Site site
   if (step.action.starts_with("lost")) name += " (lost)";
   if (step.action.starts_with("stale")) name += " (stale)";
   step.action = name;
+  step.file = short_path(site.file);
+  step.line = site.line;
   step.routine = false;
 }
 
 void Execution::record_end_of_set_up() {
   if (!tracing()) return;
-  for (Step& step : trace_->steps) step.routine = true;
+  for (Step& step : trace_->steps) step.in_set_up = true;
   record("set-up is done", self().site);
 }
 
