@@ -68,16 +68,25 @@ struct StdSync {
   /// How often to look, with pause() in between, before going to sleep.
   [[nodiscard]] static constexpr unsigned spin_rounds() noexcept { return 64; }
 
-  /// One round of a spin that gives up by itself. It soon yields: the thread that it waits for may
-  /// need this very core.
-  static void pause(unsigned round) noexcept {
-    round < 8 ? idle_cpu(4) : std::this_thread::yield();
+  /// One round of a spin that gives up by itself. It soon yields, since the thread that it waits
+  /// for may need this very core. But a yield to a stranger loses a whole time slice, which a
+  /// sleeper's wake-up would cut short: after one, this thread's spins run out at once for a while.
+  [[gnu::noinline]] static void pause(unsigned round) noexcept {
+    if (round < busy_rounds) return idle_cpu(4);
+    thread_local TimePoint crowded_until;
+    const TimePoint start = now();
+    if (start < crowded_until) return;
+    std::this_thread::yield();
+    if (now() - start > std::chrono::milliseconds(1)) {
+      crowded_until = start + std::chrono::milliseconds(100);
+    }
   }
 
   /// One round of a wait for another thread's next few instructions. It ends up sleeping, because
   /// a yield never reaches a thread of lower real-time priority.
   [[gnu::noinline]] static void yield(unsigned round) noexcept {
-    if (round < 1024) return pause(round);
+    if (round < busy_rounds) return idle_cpu(4);
+    if (round < 1024) return std::this_thread::yield();
     std::this_thread::sleep_for(std::chrono::microseconds(50));
   }
 
@@ -114,6 +123,8 @@ struct StdSync {
   static void step(const char* /*action*/, std::uint64_t /*value*/ = 0) noexcept {}
 
  private:
+  static constexpr unsigned busy_rounds = 8;
+
   static void idle_cpu(int times) noexcept {
     for (; times != 0; --times) {
 #if defined(__x86_64__) || defined(__i386__)
