@@ -26,6 +26,11 @@ def tag(name: str, *children: object, **attributes: object) -> Markup:
     return Markup(f"<{name}{pairs}>{body}</{name}>")
 
 
+def caught_a_bug(check: Check) -> bool:
+    """Whether it passed by finding the counterexample that it was meant to find."""
+    return check["verdict"] == "pass" and bool(check.get("counterexample"))
+
+
 def table(headings: list[Any], rows: list[Markup], style: str) -> Markup:
     head = tag("thead", tag("tr", *(tag("th", heading) for heading in headings)))
     return tag("table", head, tag("tbody", *rows), class_=style)
@@ -78,10 +83,13 @@ def promise_matrix(checks: list[Check]) -> Markup:
             return tag("td")
         return tag("td", MARKS[check["verdict"]], class_=check["verdict"], title=promise)
 
-    def total(promise: str) -> int:
-        return sum(promise in check["promises"] and check["verdict"] == "pass" for check in checks)
+    def totals(title: str, counted: list[Check]) -> Markup:
+        return tag("tr", tag("th", title), *(
+            tag("th", sum(name in check["promises"] for check in counted)) for name in promises))
 
-    rows = [tag("tr", tag("th", "Passing checks"), *(tag("th", total(name)) for name in promises))]
+    passed = [check for check in checks if check["verdict"] == "pass"]
+    rows = [totals("Checks passed", [check for check in passed if not caught_a_bug(check)]),
+            totals("Planted bugs caught", list(filter(caught_a_bug, passed)))]
     rows += [tag("tr", tag("td", full_name(check)), *(mark(check, name) for name in promises))
              for check in checks if check["promises"]]
     return table(["Check", *(tag("span", name) for name in promises)], rows, "matrix")
@@ -111,7 +119,7 @@ def finding(check: Check) -> Markup:
     """A counterexample, or what else is known about a check that did not pass."""
     example = check.get("counterexample")
     verdict = check["verdict"]
-    label = "caught" if check["kind"] == "mutant" and verdict == "pass" else verdict
+    label = "caught" if caught_a_bug(check) else verdict
     title = [tag("b", label, class_=verdict), " ", full_name(check)]
     if example:
         title += [" breaks ", tag("b", example.get("promise", ""))]
@@ -135,8 +143,8 @@ def page(checks: list[Check], kernel_hash: str) -> str:
         return tag("section", tag("h2", title), tag("p", about), *content)
 
     unpassed = [check for check in checks if check["verdict"] != "pass"]
-    caught = [check for check in checks if check["verdict"] == "pass"
-              and (check["kind"] == "mutant" or check.get("counterexample"))]
+    planted = [check for check in checks
+               if caught_a_bug(check) or (check["kind"], check["verdict"]) == ("mutant", "pass")]
     failed = any(check["verdict"] == "fail" for check in checks)
     body = [
         tag("h1", "ctlpool evidence"),
@@ -152,8 +160,8 @@ def page(checks: list[Check], kernel_hash: str) -> str:
         section("Promises and checks", "A mutant is marked under the promise that it breaks.",
                 promise_matrix(checks)),
         section("Planted bugs",
-                "Each was caught by the interleaving inside. Time runs downwards." if caught else
-                "None in this run: ./run verify --mutants adds them.", *map(finding, caught)),
+                "Each was caught by the interleaving inside. Time runs downwards." if planted else
+                "None in this run: ./run verify --mutants adds them.", *map(finding, planted)),
         section("Results", "What each check covered.", results(checks))]
     style = Markup(Path(__file__).with_name("report.css").read_text(encoding="utf-8"))
     head = tag("head", Markup('<meta charset="utf-8">'),

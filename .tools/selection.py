@@ -23,13 +23,16 @@ def selected_names(build: Path, options: list[str]) -> list[str]:
 
 
 def targets_of(build: Path, names: list[str]) -> list[str]:
+    # As CMake spells it, which a link or a ".." can make differ from the way that it was given.
+    [prefix] = re.findall(r"(?m)^CMAKE_CACHEFILE_DIR:INTERNAL=(.*)",
+                          (build / "CMakeCache.txt").read_text())
     # CTest's own listing leaves out the command of a test whose program is not built yet.
     mentioned = set()
     for script in build.rglob("CTestTestfile.cmake"):
         for name, command in re.findall(r"^add_test\((?:\[=+\[)?([^\] ]+)\S* (.*)\)$",
                                         script.read_text(), re.MULTILINE):
             if name in names:
-                mentioned.update(re.findall(re.escape(f"{build}/") + r'([^";]+)', command))
+                mentioned.update(re.findall(re.escape(f"{prefix}/") + r'([^";]+)', command))
     rules = output_of("ninja", "-C", str(build), "-t", "targets", "all").splitlines()
     outputs = {rule.rpartition(": ")[0] for rule in rules if not rule.endswith(": phony")}
     return sorted(mentioned & outputs)

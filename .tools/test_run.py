@@ -69,6 +69,7 @@ class RunTest(ScratchTest):
         self.expect(1, "verify", "silent")  # though CTest is content
 
     def test_evidence_is_never_stale(self) -> None:
+        self.environment["CTLPOOL_BUILD_DIR"] = "specs/../build/"
         self.expect(0, "verify", "probe")
         os.utime(self.write("kernel/ctlpool/probe.hpp", "#define STATUS 1\n"), (0, 0))
         self.expect(1, "verify", "probe")

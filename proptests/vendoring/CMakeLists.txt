@@ -6,12 +6,14 @@ target_include_directories(ctlpool_trial_sources PRIVATE "${PROJECT_SOURCE_DIR}/
 target_link_libraries(ctlpool_trial_sources PRIVATE ctlpool::ctlpool)
 set_target_properties(ctlpool_trial_sources PROPERTIES UNITY_BUILD OFF)
 
-add_executable(ctlpool_no_exceptions no_exceptions.cpp)
+foreach(name tour no_exceptions)
+  add_executable(ctlpool_${name} ${name}.cpp)
+  target_link_libraries(ctlpool_${name} PRIVATE ctlpool::ctlpool ctlpool_warnings)
+  add_dependencies(portable ctlpool_${name})
+  add_test(NAME vendoring.${name} COMMAND ctlpool_${name})
+  set_tests_properties(vendoring.${name} PROPERTIES LABELS "vendoring;portable" TIMEOUT 60)
+endforeach()
 target_compile_options(ctlpool_no_exceptions PRIVATE -fno-exceptions -fno-rtti)
-target_link_libraries(ctlpool_no_exceptions PRIVATE ctlpool::ctlpool ctlpool_warnings)
-add_dependencies(portable ctlpool_no_exceptions)
-add_test(NAME vendoring.no_exceptions COMMAND ctlpool_no_exceptions)
-set_tests_properties(vendoring.no_exceptions PROPERTIES LABELS "vendoring;portable" TIMEOUT 60)
 
 # One test for each test_ method.
 find_package(Python3 REQUIRED COMPONENTS Interpreter)

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 // Built with -fno-exceptions -fno-rtti.
 #include <atomic>
-#include <cstdio>
-#include <cstdlib>
 #include <ctlpool/ctlpool.hpp>
+
+#include "require.hpp"
 
 #if defined(__cpp_exceptions) || defined(__cpp_rtti)
 #error "This test shows nothing unless exceptions and RTTI are off"
@@ -12,12 +12,6 @@
 namespace {
 
 using ctlpool::Refusal;
-
-void require(bool holds, const char* claim) {
-  if (holds) return;
-  std::fprintf(stderr, "not true: %s\n", claim);
-  std::abort();
-}
 
 void tasks_run() {
   std::atomic<int> runs = 0;
