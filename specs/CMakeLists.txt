@@ -48,5 +48,8 @@ add_spec_check(spec.tlc_record spec ${tlc} compare ${explore})
 foreach(name induction premises broken_cas)
   add_spec_check(proof.${name} proof ${prove} ${name})
 endforeach()
-add_spec_check(proof.explored proof ${prove} explored ${explore} --changes ${tlc_configs} ${large_configs})
+add_spec_check(proof.explored proof
+               ${prove} explored ${explore} --changes ${tlc_configs} ${large_configs})
+add_spec_check(proof.explored_deep "proof;deep"
+               ${prove} explored_deep ${explore} --changes ${deep_configs})
 add_spec_check(proof.word_sweep proof $<TARGET_FILE:ctlpool_word_sweep>)

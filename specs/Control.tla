@@ -69,7 +69,8 @@ ResizeCountQueue(t) ==
     n <= Capacity /\ Reads(t, When(n > 0, <<[Do("ResizeReadWord") EXCEPT !.rounds = n]>>))
 
 ResizeReadWord(t, e) ==
-  Reads(t, <<[Do("ShortReadLimits") EXCEPT !.why = "queue", !.seen = ctl, !.rounds = e.rounds - 1]>>)
+  Reads(t, <<[Do("ShortReadLimits") EXCEPT !.why = "queue", !.seen = ctl,
+                                           !.rounds = e.rounds - 1]>>)
 
 PrestartReadLimits(t) ==
   Reads(t, <<[Do("ReserveRead") EXCEPT !.why = "prestart", !.bound = pool.core]>>)

@@ -23,7 +23,7 @@ Call(t) ==
            [] script[n] = "shutdown_now"   -> StopRead(t)
            [] script[n] = "await"          -> AwaitReturns(t)
 
-\* A thread goes on with what it has begun.
+\* A thread goes on with what it has begun. (\E in place of LET: TLC then evaluates each once.)
 Proceed(t) ==
   /\ t <= Len(threads) /\ Plan(t) # <<>>
   /\ \E e \in {Now(t)} : \E at \in {e.at} :
@@ -76,7 +76,8 @@ Proceed(t) ==
          [] at = "CloseQueue"          -> CloseQueue(t)
          [] at = "WakeAll"             -> WakeAll(t, <<>>)
          [] at = "Evict"               -> Evict(t, e)
-         [] at = "WakeOrCount"         -> WakeAll(t, Step("ResizeCountQueue")) \/ ResizeCountQueue(t)
+         [] at = "WakeOrCount"         -> \/ WakeAll(t, Step("ResizeCountQueue"))
+                                          \/ ResizeCountQueue(t)
          [] at = "ResizeCountQueue"    -> ResizeCountQueue(t)
          [] at = "ResizeReadWord"      -> ResizeReadWord(t, e)
 
@@ -119,7 +120,8 @@ AllPlanned == Planned(Len(threads))
 \* A pending task is in exactly one place, and any other in none.
 OneFate ==
   \A carried \in {SelectSeq(AllPlanned, LAMBDA e : e.task # 0)} : \A k \in Tasks :
-    Len(SelectSeq(pool.queue, LAMBDA task : task = k)) + Len(SelectSeq(carried, LAMBDA e : e.task = k))
+    Len(SelectSeq(pool.queue, LAMBDA task : task = k))
+      + Len(SelectSeq(carried, LAMBDA e : e.task = k))
       = IF pool.fate[k] = "pending" THEN 1 ELSE 0
 
 HasBusyWorker == \E e \in Range(AllPlanned) : e.at = "TaskDone"

@@ -15,7 +15,8 @@ WorkerReadLimits(t, e) ==
 
 Poll(t, e) ==
   IF ~HasWork
-  THEN Reads(t, Step(IF e.seen.state = RUNNING /\ ~HandsOff THEN "SearchOrRest" ELSE "RestReadWord"))
+  THEN Reads(t, IF e.seen.state = RUNNING /\ ~HandsOff
+                THEN Step("SearchOrRest") ELSE Step("RestReadWord"))
   ELSE LET steps == When(threads[t].searching, Step("StopSearch"))
                     \o WithTask("TaskDone", Head(pool.queue)) \o Step("WorkerReadWord")
        IN  /\ pool' = [pool EXCEPT !.queue = Tail(@)]

@@ -95,20 +95,22 @@ def explored(explorer: list[str]) -> Fields:
         states |= {state: f"(Inv {state})" for state in (before, after)}
         steps[line] = f"({action} {before} {after} seen bound)"
     counts = {"projected states": expect("sat", states), "projected steps": expect("sat", steps)}
-    return {"bounds": {"configurations": len(explorer) - 2}, "counts": counts}
+    configurations = sum(word.endswith(".cfg") for word in explorer)
+    return {"bounds": {"configurations": configurations}, "counts": counts}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("check", choices=["induction", "premises", "broken_cas", "explored"])
-    parser.add_argument("explorer", nargs=argparse.REMAINDER, help="the command, for `explored`")
-    arguments = parser.parse_args()
     checks = {
         "induction": induction,
         "premises": premises,
         "broken_cas": broken_cas,
         "explored": lambda: explored(arguments.explorer),
+        "explored_deep": lambda: explored(arguments.explorer),
     }
+    parser.add_argument("check", choices=list(checks))
+    parser.add_argument("explorer", nargs=argparse.REMAINDER, help="the command, for `explored`")
+    arguments: argparse.Namespace = parser.parse_args()
     proved = ["StateRises", "CountExact", "WithinMax"] if arguments.check == "induction" else []
     run_check("proof", arguments.check, proved, checks[arguments.check])
 

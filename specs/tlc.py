@@ -32,7 +32,9 @@ def hashes() -> dict[str, str]:
 def find(pattern: str, output: str) -> str:
     match = re.search(pattern, output, re.MULTILINE)
     if not match:
-        raise Failed(f"expected /{pattern}/ in this output:\n{output}")
+        print(output)
+        errors = re.findall(r"^Error: (.*)$", output, re.MULTILINE)
+        raise Failed(errors[0] if errors else f"the output lacks /{pattern}/")
     return match.group(1)
 
 
@@ -53,7 +55,8 @@ def run_tlc(config: Path) -> tuple[str, Fields]:
         steps = len(re.findall(r"^State \d+:", output, re.MULTILINE)) - 1
         return version, {"broken": broken, "steps": steps}
     find(r"^(Model checking completed. No error has been found)", output)
-    return version, {"states": int(find(r"(\d+) distinct states found, 0 states left", output))}
+    states = find(r"^\d+ states generated, (\d+) distinct states found, 0 states left", output)
+    return version, {"states": int(states)}
 
 
 def record() -> None:
@@ -73,11 +76,19 @@ def require_recorded(name: str, result: Fields, who: str) -> None:
 
 
 def check_with_tlc(name: str) -> Fields:
-    version, result = run_tlc(SPECS / "configs" / f"{name}.cfg")
+    config = SPECS / "configs" / f"{name}.cfg"
+    version, result = run_tlc(config)
     require_recorded(name, result, "TLC")
+    shuts_down = '"shutdown' in config.read_text()
     counts = {key: value for key, value in result.items() if key != "broken"}
     found = ", found the stranding that the JDK's rule allows" if "broken" in result else ""
-    return {"bounds": {"configuration": name}, "counts": counts, "note": f"TLC {version}{found}"}
+    return {
+        "bounds": {"configuration": name},
+        "counts": counts,
+        # What TLC adds to the twin's check of the same states: liveness and refinement.
+        "promises": ["NoStranding"] + (["Terminates", "StateRises"] if shuts_down else []),
+        "note": f"TLC {version}{found}",
+    }
 
 
 def check_record(explorer: str) -> Fields:
@@ -85,6 +96,11 @@ def check_record(explorer: str) -> Fields:
     changed = {name for name, _ in hashes().items() ^ recorded["sha256"].items()}
     if changed:
         raise Failed(f"changed since TLC ran: {', '.join(sorted(changed))}; {RERECORD}")
+    modules = "".join(module.read_text() for module in SPECS.glob("*.tla"))
+    actions = subprocess.run([explorer, "--actions"], text=True, capture_output=True).stdout.split()
+    missing = set(actions) - set(re.findall(r"^(\w+)\(t\b", modules, re.MULTILINE))
+    if missing or not actions:
+        raise Failed(f"the modules do not define the twin's actions {sorted(missing)}")
     states = 0
     for config in CONFIGS:
         twin = subprocess.run([explorer, "--count", str(config)], text=True, capture_output=True)
@@ -93,7 +109,7 @@ def check_record(explorer: str) -> Fields:
         states += result.get("states", 0)
     return {
         "bounds": {"configurations": len(CONFIGS)},
-        "counts": {"states": states},
+        "counts": {"states": states, "actions": len(set(actions))},
         "note": f"the twin's counts equal those recorded from TLC {recorded['tlc']}",
     }
 

@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: MIT
 // Explores the C++ twin on TLC's configuration files.
 #include <algorithm>
+#include <array>
+#include <cstdint>
 #include <cstdlib>
 #include <filesystem>
 #include <iomanip>
 #include <iostream>
 #include <set>
 #include <string>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "evidence.hpp"
@@ -22,6 +26,7 @@ using Result = Exploration<Step>;
 constexpr const char* usage =
     "usage: ctlpool_explore FILE.cfg               check the promises\n"
     "       ctlpool_explore --count FILE.cfg       print what TLC's record must say\n"
+    "       ctlpool_explore --actions              print the name of each action\n"
     "       ctlpool_explore --changes FILE.cfg...  print each change of the word, for the proof\n";
 
 std::string describe(const State& state) {
@@ -38,7 +43,8 @@ void print_trace(const Scenario& scenario, const Result& result) {
   }
 }
 
-std::string counterexample(const Scenario& scenario, const Result& result, const std::string& name) {
+std::string counterexample(const Scenario& scenario, const Result& result,
+                           const std::string& name) {
   std::vector<Small> lanes;
   std::vector<std::string> threads;
   std::vector<std::string> steps;
@@ -60,7 +66,8 @@ std::string counterexample(const Scenario& scenario, const Result& result, const
 }
 
 /// Only those that this search could have broken.
-std::vector<std::string> promises_at_stake(const Scenario& scenario, bool terminated, bool awaited) {
+std::vector<std::string> promises_at_stake(const Scenario& scenario, bool terminated,
+                                           bool awaited) {
   if (scenario.constants().jdk_rule) return {"NoStranding"};
   std::vector<std::string> promises{"CountExact", "WithinMax", "OneFate", "NoStranding"};
   if (scenario.constants().threads_first) promises.emplace_back("GrowsFirst");
@@ -76,13 +83,16 @@ int check(const std::string& path) {
   std::set<std::tuple<Phase, Phase, const Rule*>> edges;
   bool terminated = false;
   bool awaited = false;
+  int workers = 0;
   const Result result = Explorer(scenario).run([&](const State& before, const Step& step) {
     const Phase after = step.next.ctl.state;
     if (before.ctl.state != after) edges.emplace(before.ctl.state, after, step.rule);
     terminated = terminated || after == Phase::terminated;
     awaited = awaited || step.next.awaited;
+    workers = std::max(workers, step.next.threads.size() - scenario.constants().clients);
   });
-  std::cout << result.states << " distinct states, " << result.transitions << " transitions\n";
+  std::cout << result.states << " distinct states, " << result.transitions
+            << " transitions, at most " << workers << " workers started\n";
 
   Fields bounds;
   for (const auto& [constant, value] : scenario.text()) bounds[constant] = json::text(value);
@@ -153,6 +163,8 @@ int main(int argc, char** argv) {
     if (arguments.size() == 1 && !arguments[0].starts_with('-')) return check(path = arguments[0]);
     if (arguments.size() == 2 && arguments[0] == "--count") {
       count(path = arguments[1]);
+    } else if (arguments == std::vector<std::string>{"--actions"}) {
+      for (const Rule& rule : all_rules()) std::cout << rule.name << '\n';
     } else if (arguments.size() >= 2 && arguments[0] == "--changes") {
       for (std::size_t next = 1; next < arguments.size(); ++next) {
         print_changes(path = arguments[next]);

@@ -63,9 +63,8 @@ bool Scenario::flag(const std::string& name) const {
 std::vector<Scenario::Call> Scenario::owner_script(const std::string& name) const {
   // The calls in the order in which they are made, with the action that begins each.
   constexpr std::pair<const char*, const char*> calls[] = {
-      {"prestart", "PrestartReadLimits"}, {"resize", "SetLimits"},
-      {"discard_oldest", "Evict"},        {"shutdown", "ShutdownRead"},
-      {"shutdown_now", "StopRead"},       {"await", "AwaitReturns"}};
+      {"prestart", "PrestartReadLimits"}, {"resize", "SetLimits"},      {"discard_oldest", "Evict"},
+      {"shutdown", "ShutdownRead"},       {"shutdown_now", "StopRead"}, {"await", "AwaitReturns"}};
   const Limits resized{number("NewCore"), number("NewMax"), flag("CoreTimeout")};
   const std::string& set = value(name);
   std::vector<Call> script;

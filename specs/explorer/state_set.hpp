@@ -3,6 +3,7 @@
 // kept as a bit mask followed by its non-zero words.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>

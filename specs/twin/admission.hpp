@@ -55,7 +55,9 @@ inline Outcome claim_sleeper(const Move& m) {
   return m.idle();
 }
 
-inline Outcome claim_nobody(const Move& m) { return m.pool.sleepers.empty() ? Outcome(0) : disabled; }
+inline Outcome claim_nobody(const Move& m) {
+  return m.pool.sleepers.empty() ? Outcome(0) : disabled;
+}
 
 /// The choice is the verdict: a queue that is both full and closed may say either.
 inline Outcome offer(const Move& m) {

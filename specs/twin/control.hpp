@@ -96,7 +96,8 @@ inline Outcome wake_anyway(const Move& m) {
 /// The choice is the count, which may be too high but never too low.
 inline Outcome resize_count_queue(const Move& m) {
   if (m.choice < m.pool.queue.size() || m.choice > m.constants.capacity) return disabled;
-  m.then({when(m.choice > 0, {.at = At::resize_read_word, .rounds = static_cast<Small>(m.choice)})});
+  m.then(
+      {when(m.choice > 0, {.at = At::resize_read_word, .rounds = static_cast<Small>(m.choice)})});
   return m.choice;
 }
 

@@ -51,7 +51,8 @@ std::span<const Rule> all_rules() { return table.rules; }
 
 std::span<const Rule> rules_at(At at) {
   const auto position = static_cast<std::size_t>(at);
-  return all_rules().subspan(table.first[position], table.first[position + 1] - table.first[position]);
+  return all_rules().subspan(table.first[position],
+                             table.first[position + 1] - table.first[position]);
 }
 
 const Rule* find_rule(At at, std::string_view action) {

@@ -74,8 +74,8 @@ bool terminates(const State& state) {
 
 bool within_max(const State& before, Todo step, const State& after) {
   if (after.ctl.count > before.ctl.count) return before.ctl.count < step.bound;
-  const bool expires = after.ctl.count < before.ctl.count && step.at == At::retire_cas &&
-                       before.ctl.is_running();
+  const bool expires =
+      after.ctl.count < before.ctl.count && step.at == At::retire_cas && before.ctl.is_running();
   return !expires || before.limits.core_timeout || before.ctl.count > before.limits.core;
 }
 

@@ -70,7 +70,9 @@ inline Outcome wake_one(const Move& m) {
   return m.idle();
 }
 
-inline Outcome wake_nobody(const Move& m) { return m.pool.sleepers.empty() ? Outcome(0) : disabled; }
+inline Outcome wake_nobody(const Move& m) {
+  return m.pool.sleepers.empty() ? Outcome(0) : disabled;
+}
 
 // Retiring or parking, under the mutex.
 
