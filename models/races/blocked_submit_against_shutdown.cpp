@@ -19,6 +19,18 @@ void run(bool room_appears) {
   trial.finish();
 }
 
+void with_deadline() {
+  Trial trial({.core_size = 1, .queue = Queue::handoff()});
+  set_up([&] { trial.execute(trial.held_job("running task")); });
+  Job& job = trial.job("task");
+  Refusal reason = Refusal::none;
+  race(Actor("submitter",
+             [&] { reason = job.record(trial->try_execute_for(1s, job.body())).reason(); }),
+       Actor("closer", [&] { trial->shutdown(); }));
+  expect(reason == Refusal::shutdown || reason == Refusal::timed_out, "the wrong reason was given");
+  trial.finish();
+}
+
 constexpr const char* promises = "OneFate Drains Terminates";
 
 const Model plain_model({"blocked_submit_against_shutdown",
@@ -29,5 +41,9 @@ const Model room_appears_model({"blocked_submit_against_shutdown.room_appears",
                                 promises,
                                 {.preemptions = 3}},
                                [] { run(true); });
+const Model timeouts_model({"blocked_submit_against_shutdown.timeouts",
+                            promises,
+                            {.preemptions = 4, .timeouts = 1}},
+                           with_deadline);
 
 }  // namespace ctlpool::model::blocked_submit_against_shutdown

@@ -54,6 +54,17 @@ const Test blame("a deadlock or a race names a promise too", [] {
   must_report("CountExact: ", [] { (void)Lifecycle<ModelSync>().give_back(); });
 });
 
+const Test twins("two models may not share a name, and so an evidence file", [] {
+  const Model first({.name = "twin"}, [] {});
+  const Model second({.name = "twin"}, [] {});
+  try {
+    (void)all_models();
+  } catch (const std::invalid_argument&) {
+    return;
+  }
+  require(false, "both were listed");
+});
+
 const Test word_rules("only the lifecycle's edges may change the ctl word", [] {
   const auto allows = [](CtlWord before, CtlWord after) {
     return ctl::judge_change(before.bits(), after.bits()) == nullptr;

@@ -114,6 +114,12 @@ std::vector<const Model*> all_models() {
   std::sort(models.begin(), models.end(), [](const Model* left, const Model* right) {
     return std::strcmp(left->description().name, right->description().name) < 0;
   });
+  const auto twin = std::adjacent_find(models.begin(), models.end(), [](auto* left, auto* right) {
+    return std::strcmp(left->description().name, right->description().name) == 0;
+  });
+  if (twin != models.end()) {
+    throw std::invalid_argument(std::string("two models are named ") + (*twin)->description().name);
+  }
   return models;
 }
 

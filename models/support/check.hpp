@@ -30,7 +30,7 @@ struct Result {
   double seconds = 0;              ///< Of CPU time.
 };
 
-/// In order of name.
+/// In order of name. Throws std::invalid_argument if two share one.
 [[nodiscard]] std::vector<const Model*> all_models();
 
 /// Searches with 0, 1, ... preemptions, so that a failure has as few as possible; then at random.

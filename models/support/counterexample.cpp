@@ -33,7 +33,7 @@ void print_steps(std::ostream& out, const Counterexample& counterexample) {
     for (std::size_t thread = 0; thread < threads.size(); ++thread) {
       out << "| " << std::setw(static_cast<int>(widths[thread] + 1)) << cell(thread);
     }
-    out << "| " << std::setw(13) << word << where << '\n';
+    out << "| " << std::setw(where.empty() ? 0 : 13) << word << where << '\n';
   };
   print_row([&](std::size_t thread) { return threads[thread]; }, "ctl word", "where");
   for (const Step& step : counterexample.steps) {

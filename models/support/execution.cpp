@@ -167,7 +167,6 @@ bool Execution::pass_time() {
 }
 
 unsigned Execution::pick_thread(Decision::Kind kind) {
-  if (kind == Decision::Kind::hand_over) count_decision();
   unsigned timing_out = 0;
   unsigned waking = 0;
   for (unsigned thread = 0; exploring && thread < fiber_count; ++thread) {
@@ -185,6 +184,7 @@ unsigned Execution::pick_thread(Decision::Kind kind) {
   // A spurious wake-up is never owed, so it does not end a deadlock.
   if ((runnable | timing_out) == 0) fail_in_deadlock();
 
+  if (kind == Decision::Kind::hand_over) count_decision();
   const unsigned options = runnable | timing_out | waking;
   const unsigned first = first_of(runnable != 0 ? runnable : timing_out);
   const unsigned usual = kind == Decision::Kind::preemption ? running : first;

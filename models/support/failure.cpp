@@ -98,7 +98,7 @@ Counterexample Execution::blame(std::string_view message) const {
   } else {
     const char* const own = running == no_thread ? nullptr : fibers[running].promise;
     promise = own != nullptr ? own : model_->description().promises;
-    promise = promise.substr(0, promise.find(' '));
+    promise = promise.empty() ? "Unnamed" : promise.substr(0, promise.find(' '));
   }
   return {std::string(promise), std::string(message), to_string(schedule_), {}, {}};
 }

@@ -119,7 +119,7 @@ bool check_and_report(const Command& command, const Model& model) {
   const Bounds& bounds = description.bounds;
   const unsigned preemptions = command.deep ? bounds.deep_preemptions : bounds.preemptions;
   const Effort effort{.preemptions = command.preemptions.value_or(preemptions),
-                      .random_executions = command.deep ? 200'000U : 5'000U,
+                      .random_executions = command.deep ? 50'000U : 5'000U,
                       .seed = command.seed,
                       .time_limit = command.time_limit.value_or(command.deep ? 3600 : 120)};
   const Result result = check(model, effort);

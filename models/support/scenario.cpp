@@ -18,8 +18,8 @@ void fail(std::string_view message, Site site) noexcept {
 void note(const char* text, Site site) noexcept { execution.record(text, site); }
 
 unsigned choose(unsigned count) noexcept {
-  expect(count >= 1 && count <= 16, "choose() takes a count from 1 to 16");
-  return execution.choose((1U << count) - 1);
+  expect(count >= 1 && count <= 32, "choose() takes a count from 1 to 32");
+  return execution.choose(~0U >> (32 - count));
 }
 
 unsigned locks_held() noexcept { return execution.self().locks_held; }
