@@ -25,7 +25,9 @@ class ResumeOn {
     const std::exception_ptr error = capture([&] { pool_.execute(std::move(resumer)); });
     if (!error) return;
     if (resumer.disarm()) std::rethrow_exception(error);
-    Settings().report(error);  // a rejection handler took the task, and then threw
+    // A rejection handler took the task and then threw. The coroutine may since have destroyed the
+    // pool, so this goes to stderr and not to its on_error.
+    Settings().report(error);
   }
 
   void await_resume() const {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// What ThreadPool and ScheduledPool have in common: sizes, waiting, statistics and refusal.
+// What ThreadPool and ScheduledPool have in common: batches, sizes, waiting, statistics, refusal.
 #pragma once
 
 #include <algorithm>
@@ -13,6 +13,7 @@
 #include "../pool/control.hpp"
 #include "../pool/pool.hpp"
 #include "../queues/concept.hpp"
+#include "invoke.hpp"
 #include "options.hpp"
 #include "rejection.hpp"
 #include "stats.hpp"
@@ -26,6 +27,23 @@ class Executor {
  public:
   Executor(const Executor&) = delete;
   Executor& operator=(const Executor&) = delete;
+
+  /// Submits each body, waits for all, and returns their futures in order. When the time is up it
+  /// cancels the rest; one that is running then gets a stop request, and is not waited for.
+  template <class Range>
+  std::vector<Future<ResultOf<ElementOf<Range>>, Sync>> invoke_all(
+      Range&& bodies, Duration timeout = Duration::max()) {
+    return with_batch(std::forward<Range>(bodies), timeout,
+                      [](auto& batch) { return batch.all(); });
+  }
+
+  /// Returns the value of a body that returns, and cancels the others in the same way. If none
+  /// returns, throws what the last threw, or TimeoutError.
+  template <class Range>
+  ResultOf<ElementOf<Range>> invoke_any(Range&& bodies, Duration timeout = Duration::max()) {
+    return with_batch(std::forward<Range>(bodies), timeout,
+                      [](auto& batch) -> decltype(auto) { return batch.any(); });
+  }
 
   /// Each setter throws std::invalid_argument, and changes nothing, if the result is invalid.
   /// Surplus workers end when they finish their task.
@@ -64,13 +82,13 @@ class Executor {
   /// On one of the pool's own workers this and the calls below throw std::logic_error.
   bool await_termination(Duration timeout = Duration::max()) {
     require_outside(pool_, "await_termination");
-    return detail::await_termination(pool_, deadline_after(Sync::now(), timeout));
+    return detail::await_termination(pool_, after(timeout));
   }
 
   /// Whether a moment came, in time, when no task was running or ready to run.
   bool wait_idle(Duration timeout = Duration::max()) {
     require_outside(pool_, "wait_idle");
-    return detail::wait_idle(pool_, deadline_after(Sync::now(), timeout));
+    return detail::wait_idle(pool_, after(timeout));
   }
 
   /// shutdown(), then await_termination(grace), and shutdown_now() if that was not enough.
@@ -124,6 +142,8 @@ class Executor {
 
   ~Executor() = default;
 
+  static TimePoint after(Duration span) noexcept { return deadline_after(Sync::now(), span); }
+
   /// The derived destructor's body: tasks and hooks may call the pool until it returns.
   template <class ShutDown>
   void end(ShutDown shut_down_pool) noexcept {
@@ -159,6 +179,18 @@ class Executor {
   const Rejection rejection_;
 
  private:
+  template <class Range, class Use>
+  decltype(auto) with_batch(Range&& bodies, Duration timeout, Use use) {
+    auto& self = static_cast<Derived&>(*this);
+    const TimePoint deadline = after(timeout);
+    Batch<Sync, ResultOf<ElementOf<Range>>> batch(deadline);
+    batch.submit(
+        std::forward<Range>(bodies),
+        [&](auto&& body) { return self.prepare(std::forward<decltype(body)>(body)); },
+        [&](auto& submission) { self.offer(submission, deadline); });
+    return use(batch);
+  }
+
   const std::function<void(Task, Refusal)> rejection_handler_;
 };
 

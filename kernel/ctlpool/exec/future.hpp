@@ -62,6 +62,13 @@ class Future {
   [[nodiscard]] bool is_done() const { return state().is_settled(); }
   [[nodiscard]] bool is_cancelled() const { return state().phase() == detail::Phase::cancelled; }
 
+  /// How long until a timer's next run is due. Zero once it is, and for any other task.
+  [[nodiscard]] Duration delay() const {
+    const TimePoint due = state().next_due();
+    const TimePoint now = Sync::now();
+    return due > now && !is_done() ? Duration(due - now) : Duration();
+  }
+
   /// True if this call kept the task from running; its captures are then destroyed already.
   /// A running task only has a stop requested, and still delivers its outcome: false.
   /// A periodic task gets no further run, and is cancelled when its present run, if any, ends:

@@ -44,6 +44,8 @@ class FutureCore : public Tracked, public RefCounted<Sync> {
   [[nodiscard]] Phase phase() const noexcept { return phase_.load(); }
   [[nodiscard]] bool is_settled() const noexcept { return phase() >= Phase::done; }
 
+  [[nodiscard]] virtual TimePoint next_due() const noexcept { return due_now; }
+
   bool cancel() noexcept {
     for (Phase seen = phase();;) {
       if (is_unrun(seen)) {
@@ -76,7 +78,7 @@ class FutureCore : public Tracked, public RefCounted<Sync> {
   void help() {
     const Presence<Sync>* presence = Presence<Sync>::in(link_.get());
     if (presence == nullptr || presence->worker == nullptr || repeats()) return;
-    if (first_due() != due_now && wait_until(first_due())) return;
+    if (next_due() != due_now && wait_until(next_due())) return;
     if (!begin()) return;
     leave_queue();
     presence->run_now(presence->worker, *this);
@@ -143,7 +145,6 @@ class FutureCore : public Tracked, public RefCounted<Sync> {
   virtual void destroy_value() noexcept = 0;
   virtual void request_stop() noexcept = 0;
   [[nodiscard]] virtual bool repeats() const noexcept { return false; }
-  [[nodiscard]] virtual TimePoint first_due() const noexcept { return due_now; }
 
   /// A FIFO cannot let go of one entry, so the entry stays behind as a husk.
   virtual void leave_queue() noexcept {

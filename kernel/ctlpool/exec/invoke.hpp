@@ -25,10 +25,9 @@ template <class Range>
 using ElementOf = std::remove_cvref_t<decltype(*std::begin(std::declval<Range&>()))>;
 
 /// However the call ends, the tasks that are still the batch's are cancelled.
-template <class Sync, class Body>
+template <class Sync, class Result>
 class Batch {
  public:
-  using Result = ResultOf<Body>;
   using Futures = std::vector<Future<Result, Sync>>;
 
   explicit Batch(TimePoint deadline) : deadline_(deadline) {}
@@ -38,14 +37,14 @@ class Batch {
 
   /// Copies the bodies of an lvalue range, and moves those of an rvalue one. None is offered
   /// until all are known to be valid, and none once the deadline has passed.
-  template <class Range, class Dispatch>
-  void submit(Range&& bodies, const Ref<PoolLink<Sync>>& link, Dispatch dispatch) {
-    std::vector<TaskSubmission<Sync, Body>> all;
+  template <class Range, class Prepare, class Dispatch>
+  void submit(Range&& bodies, Prepare prepare, Dispatch dispatch) {
+    std::vector<std::invoke_result_t<Prepare&, ElementOf<Range>>> all;
     for (auto&& body : bodies) {
       if constexpr (std::is_lvalue_reference_v<Range>) {
-        all.emplace_back(link, body);
+        all.push_back(prepare(body));
       } else {
-        all.emplace_back(link, std::move(body));
+        all.push_back(prepare(std::move(body)));
       }
     }
     futures_.reserve(all.size());
@@ -54,7 +53,7 @@ class Batch {
       one.state->report_to(beacon_);
       futures_.push_back(std::move(one.future));
       states_.push_back(one.state);
-      if (deadline_ == never || Sync::now() < deadline_) dispatch(one.source());
+      if (deadline_ == never || Sync::now() < deadline_) dispatch(one);
     }
   }
 

@@ -23,12 +23,14 @@ struct AfterShutdown {
 };
 
 /// Timers on the steady clock, run by up to core_size workers (one if that is 0). Its queue has no
-/// bound, so Options::queue and Options::growth do not apply. Sizes, waiting and stats() are in
-/// executor.hpp.
+/// bound, so Options::queue and Options::growth do not apply. Batches, sizes, waiting and stats()
+/// are in executor.hpp.
 template <class Sync>
 class BasicScheduledPool
     : public detail::Executor<Sync, detail::DelayQueue<Sync, Task>, BasicScheduledPool<Sync>> {
   using Base = detail::Executor<Sync, detail::DelayQueue<Sync, Task>, BasicScheduledPool>;
+  friend Base;
+  using Base::after;
   using Base::pool_;
   using Kind = detail::Schedule::Kind;
 
@@ -98,23 +100,32 @@ class BasicScheduledPool
     return options;
   }
 
-  static TimePoint after(Duration delay) noexcept {
-    return detail::deadline_after(Sync::now(), delay);
-  }
+  template <class Result, class F>
+  using TimerSubmission =
+      detail::Submission<Sync, Result, detail::TimerState<Sync, Result, std::decay_t<F>>>;
 
   template <class Result, class F>
   Future<Result, Sync> add(const detail::Schedule& schedule, F&& body) {
-    using State = detail::TimerState<Sync, Result, std::decay_t<F>>;
-    detail::Submission<Sync, Result, State> submission(pool_.link, std::forward<F>(body), schedule);
+    TimerSubmission<Result, F> submission(pool_.link, std::forward<F>(body), schedule);
+    offer(submission);
+    return std::move(submission.future);
+  }
+
+  /// The two halves of a submit, for a batch. This queue never blocks, so it needs no deadline.
+  template <class F>
+  TimerSubmission<detail::ResultOf<F>, F> prepare(F&& body) {
+    return {pool_.link, std::forward<F>(body), detail::Schedule{Kind::once, Sync::now()}};
+  }
+  template <class Submission>
+  void offer(Submission& submission, TimePoint /*deadline*/ = never) {
     detail::Timer<Task>& timer = *submission.state;
     detail::Admitter admitter(pool_);
-    if (admitter.admit_timer(schedule.first, timer)) {
+    if (admitter.admit_timer(submission.state->next_due(), timer)) {
       detail::TaskAccess::forget(submission.entry);  // its share is now the queue's
     } else {
       pool_.rejected.increment();
       this->refuse(admitter.refusal(), submission.source());
     }
-    return std::move(submission.future);
   }
 
   void shut_down(AfterShutdown keeps) noexcept {

@@ -10,17 +10,18 @@
 #include "../queues/selected.hpp"
 #include "executor.hpp"
 #include "future.hpp"
-#include "invoke.hpp"
 
 namespace ctlpool {
 
 /// Any thread may make any call, the pool's own tasks and hooks included. A call that throws has
-/// not accepted its task. Sizes, waiting and stats() are in executor.hpp.
+/// not accepted its task. Batches, sizes, waiting and stats() are in executor.hpp.
 template <class Sync>
 class BasicThreadPool
     : public detail::Executor<Sync, detail::SelectedQueue<Sync, Task>, BasicThreadPool<Sync>> {
   using Base = detail::Executor<Sync, detail::SelectedQueue<Sync, Task>, BasicThreadPool>;
   using Admitter = detail::Admitter<Sync, detail::SelectedQueue<Sync, Task>>;
+  friend Base;
+  using Base::after;
   using Base::pool_;
   using Base::rejection_;
 
@@ -97,24 +98,6 @@ class BasicThreadPool
     return std::move(submission.future);
   }
 
-  /// Submits each body, waits for all, and returns their futures in order. When the time is up it
-  /// cancels the rest; one that is running then gets a stop request, and is not waited for.
-  template <class Range>
-  std::vector<FutureOf<detail::ElementOf<Range>>> invoke_all(Range&& bodies,
-                                                             Duration timeout = Duration::max()) {
-    return with_batch(std::forward<Range>(bodies), timeout,
-                      [](auto& batch) { return batch.all(); });
-  }
-
-  /// Returns the value of a body that returns, and cancels the others in the same way. If none
-  /// returns, throws what the last threw, or TimeoutError.
-  template <class Range>
-  detail::ResultOf<detail::ElementOf<Range>> invoke_any(Range&& bodies,
-                                                        Duration timeout = Duration::max()) {
-    return with_batch(std::forward<Range>(bodies), timeout,
-                      [](auto& batch) -> decltype(auto) { return batch.any(); });
-  }
-
   /// Frees the queue slots of cancelled tasks, and returns how many. A submit that finds the queue
   /// full does this by itself.
   [[gnu::cold]] std::size_t purge() {
@@ -142,10 +125,6 @@ class BasicThreadPool
   std::vector<Task> shutdown_now() { return detail::shut_down_now(pool_); }
 
  private:
-  static TimePoint after(Duration timeout) noexcept {
-    return detail::deadline_after(Sync::now(), timeout);
-  }
-
   /// One attempt. It is the hot path, so the move into the queue's cell is inlined.
   template <class Source>
   [[gnu::flatten]] bool attempt(Admitter& admitter, Priority priority, const Source& source) {
@@ -239,13 +218,14 @@ class BasicThreadPool
     if (!admission && admission.reason() != Refusal::timed_out) this->refuse(admission, source);
   }
 
-  template <class Range, class Use>
-  decltype(auto) with_batch(Range&& bodies, Duration timeout, Use use) {
-    const TimePoint deadline = after(timeout);
-    detail::Batch<Sync, detail::ElementOf<Range>> batch(deadline);
-    batch.submit(std::forward<Range>(bodies), pool_.link,
-                 [&](const auto& source) { dispatch(Priority{}, source, deadline); });
-    return use(batch);
+  /// The two halves of a submit, for a batch.
+  template <class F>
+  detail::TaskSubmission<Sync, F> prepare(F&& body) {
+    return {pool_.link, std::forward<F>(body)};
+  }
+  template <class Submission>
+  void offer(Submission& submission, TimePoint deadline) {
+    dispatch(Priority{}, submission.source(), deadline);
   }
 };
 

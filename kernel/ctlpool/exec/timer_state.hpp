@@ -57,11 +57,15 @@ class TimerState final : public FutureTask<Sync, Result, Body>, public Timer<Tas
   TimerState(Ref<PoolLink<Sync>> link, F&& body, const Schedule& schedule)
       : FutureTask<Sync, Result, Body>(std::move(link), std::forward<F>(body)),
         schedule_(schedule),
-        due_(schedule.first) {}
+        due_(schedule.first.time_since_epoch().count()) {}
 
   void move_into(Task& slot) noexcept override {
     TaskAccess::adopt(slot, *this);
-    TaskAccess::stamp(slot, ticks(due_.read()));
+    TaskAccess::stamp(slot, ticks(next_due()));
+  }
+
+  [[nodiscard]] TimePoint next_due() const noexcept override {
+    return repeats() ? TimePoint(TimePoint::duration(due_.load())) : schedule_.first;
   }
 
   [[nodiscard]] bool is_periodic() const noexcept override { return schedule_.repeats(); }
@@ -77,15 +81,15 @@ class TimerState final : public FutureTask<Sync, Result, Body>, public Timer<Tas
     if (threw && schedule_.choices.after_error == AfterError::stop) {
       return this->end_series(true, CancelReason::cancelled);
     }
-    due_.write() = schedule_.next(due_.read(), Sync::now());
-    queue_again(pool, due_.read());
+    const TimePoint due = schedule_.next(next_due(), Sync::now());
+    due_.store(due.time_since_epoch().count());
+    queue_again(pool, due);
   }
 
  private:
   using Timers = Pool<Sync, DelayQueue<Sync, Task>>;
 
   [[nodiscard]] bool repeats() const noexcept override { return schedule_.repeats(); }
-  [[nodiscard]] TimePoint first_due() const noexcept override { return schedule_.first; }
 
   /// Only now can another run begin, so runs never overlap. A next run that is cancelled before it
   /// is queued still counts as one submitted and one cancelled.
@@ -124,7 +128,7 @@ class TimerState final : public FutureTask<Sync, Result, Body>, public Timer<Tas
   }
 
   const Schedule schedule_;
-  typename Sync::template Guarded<TimePoint> due_;  // written only between a run and its offer
+  typename Sync::template Atomic<TimePoint::rep> due_;  // atomic for Future::delay()
 };
 
 }  // namespace detail
