@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: MIT
+"""check_tables.py ROOT KERNEL: the manual's tables of actions and memory orders are true."""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+ACTION = re.compile(r'"([A-Z][a-z]+(?:[A-Z][a-z]+)*)"')
+WEAK_ORDER = re.compile(r"memory_order_(\w+)")
+# clang-format leaves a definition at most one level in, and a statement of a free function there.
+DEFINITION = re.compile(r"(?:  )?(?:\[\[.*\]\] )?(?!return |const )"
+                        r"(?:[\w:<>*&]+ )+(\w+)\((?:.*[,({}])?$")
+
+Row = tuple[str, ...]
+
+
+def uses(kernel: Path, pattern: re.Pattern[str]) -> Iterator[Row]:
+    """Each match outside a comment, with its file and the function that it is in."""
+    for header in sorted(kernel.rglob("*.hpp")):
+        function = ""
+        for line in header.read_text().splitlines():
+            code = line.partition("//")[0].rstrip()
+            if definition := DEFINITION.match(code):
+                function = definition[1]
+            for found in pattern.findall(code):
+                yield found, str(header.relative_to(kernel)), function
+
+
+def rows(page: Path) -> Iterator[Row]:
+    """From table rows that start: | `name`, `name` | `file` | `function`, `function` |"""
+    row = re.compile(r"^\| (`[^|]+`) \| `(\S+\.hpp)` \| (`[^|]+`) \|", re.MULTILINE)
+    for names, file, functions in row.findall(page.read_text()):
+        for name in re.findall(r"`(\w+)`", names):
+            yield from ((name, file, function) for function in re.findall(r"`(\w+)`", functions))
+
+
+def differences(page: Path, in_kernel: set[Row]) -> list[str]:
+    listed = set(rows(page))
+    return ([f"{page.name} lacks {row}" for row in sorted(in_kernel - listed)]
+            + [f"{page.name} lists {row}, which is not so" for row in sorted(listed - in_kernel)])
+
+
+def problems_in(root: Path, kernel: Path) -> list[str]:
+    actions = set(uses(kernel, ACTION))
+    modules = "\n".join(module.read_text() for module in (root / "specs").glob("*.tla"))
+    return (differences(root / "docs" / "actions.md", actions)
+            + differences(root / "docs" / "memory-orders.md", set(uses(kernel, WEAK_ORDER)))
+            + [f"no TLA+ module defines {name}" for name, _, _ in sorted(actions)
+               if not re.search(rf"^{name}\b.*==", modules, re.MULTILINE)])
+
+
+if __name__ == "__main__":
+    sys.exit("\n".join(problems_in(Path(sys.argv[1]), Path(sys.argv[2]))) or None)
