@@ -87,7 +87,8 @@ def explored(explorer: list[str]) -> Fields:
     run = subprocess.run(explorer, text=True, capture_output=True)
     if run.returncode != 0:
         raise Failed(f"the explorer failed: {run.stdout}{run.stderr}")
-    states, steps = {}, {}
+    states: dict[str, str] = {}
+    steps: dict[str, str] = {}
     for line in run.stdout.splitlines():
         action, *numbers = line.split()
         fields = [f"(_ bv{number} 32)" for number in numbers]
