@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: MIT
+
+# Each area is one file, one Catch2 tag and one CTest test.
+set(areas word duration queues task memory options growth shutdown rejection futures invoke timers
+          threads monitoring coroutines reentry fault_races fault_errors fault_resources
+          trace_format)
+
+list(TRANSFORM areas APPEND .cpp OUTPUT_VARIABLE sources)
+add_executable(ctlpool_tests ${sources} support/allocations.cpp)
+target_link_libraries(ctlpool_tests PRIVATE ctlpool::ctlpool ctlpool_warnings ctlpool_catch)
+target_compile_definitions(ctlpool_tests PRIVATE CTLPOOL_JDK_DIR="${CMAKE_CURRENT_SOURCE_DIR}/jdk")
+set_target_properties(ctlpool_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 11)
+
+foreach(area IN LISTS areas)
+  add_test(NAME property.${area} COMMAND ctlpool_tests "[${area}]")
+  set_tests_properties(property.${area} PROPERTIES LABELS "property;asan" TIMEOUT 180
+                       ENVIRONMENT RC_PARAMS=seed=1 FAIL_REGULAR_EXPRESSION "No tests ran")
+endforeach()
+
+add_executable(jdk_replay jdk/main.cpp)
+target_link_libraries(jdk_replay PRIVATE ctlpool::ctlpool ctlpool_warnings ctlpool_asan)
+
+foreach(trace basic remove)
+  add_test(NAME property.jdk_${trace}
+           COMMAND jdk_replay "${CMAKE_CURRENT_SOURCE_DIR}/jdk/${trace}.trace")
+  set_tests_properties(property.jdk_${trace} PROPERTIES LABELS "property;asan" TIMEOUT 180)
+endforeach()

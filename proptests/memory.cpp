@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: MIT
+// What a pool allocates. ControlledSync takes the queue's blocks from operator new, so they count.
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "support/allocations.hpp"
+#include "support/catch.hpp"
+#include "support/controlled_sync.hpp"
+
+namespace test::memory {
+
+struct FullCapture {
+  std::array<char, 48> bytes{};
+  int operator()() const { return bytes[0]; }
+};
+
+TEST_CASE("A huge bounded queue costs no memory until it is used", "[memory]") {
+  const std::size_t capacity = GENERATE(std::size_t{1} << 40U, SIZE_MAX - 1);
+  const AllocationMeter meter;
+  ControlledPool pool({.core_size = 1, .queue = Queue::bounded(capacity)});
+  const std::size_t unused = meter.bytes();
+  Gate gate;
+  gate.occupy(pool);
+  for (int i = 0; i < 100; ++i) pool.execute(FullCapture());
+  const std::size_t in_use = meter.bytes();
+  CHECK(unused < 4096);
+  CHECK(in_use < 256 * 1024);
+  CHECK(pool.stats().queued == 100);
+  CHECK(pool.stats().remaining_capacity >= (std::size_t{1} << 40U) - 100);
+}
+
+TEST_CASE("In a steady state execute allocates nothing, and submit once", "[memory]") {
+  const Queue queue =
+      GENERATE(Queue::unbounded(), Queue::bounded(5000), Queue::priority(), Queue::handoff());
+  const Growth growth = GENERATE(Growth::queue_first, Growth::threads_first);
+  constexpr std::size_t batches = 30;
+  constexpr std::size_t batch = 100;
+  ControlledPool pool(
+      {.core_size = 1, .queue = queue, .growth = growth, .rejection = Rejection::block});
+  Gate gate;
+  gate.occupy(pool);
+  while (pool.stats().queued < 3000 && pool.try_execute(FullCapture())) continue;
+  gate.open();
+  pool.wait_idle();
+
+  const auto allocations_of = [&](const Action& call) {
+    const AllocationMeter meter;
+    for (std::size_t i = 1; i <= batches * batch; ++i) {
+      call();
+      if (i % batch == 0) pool.wait_idle();
+    }
+    return meter.calls();
+  };
+  const std::size_t by_execute = allocations_of([&] { pool.execute(FullCapture()); });
+  const std::size_t by_submit = allocations_of([&] { pool.submit(FullCapture()); });
+  CHECK(by_execute == 0);
+  CHECK(by_submit <= batches * batch);
+}
+
+TEST_CASE("A queued task takes at most 72 bytes, given back after the burst", "[memory]") {
+  constexpr std::size_t burst = 200'000;
+  ControlledPool pool(presets::single_thread());
+  Gate gate;
+  gate.occupy(pool);
+  const AllocationMeter meter;
+  for (std::size_t i = 0; i < burst; ++i) pool.execute(FullCapture());
+  CHECK(meter.bytes() <= 72 * burst);
+  const std::size_t at_peak = ControlledSync::block_bytes;
+  gate.open();
+  pool.wait_idle();
+  CHECK(ControlledSync::block_bytes < at_peak / 5);
+}
+
+TEST_CASE("A living pool keeps nothing of workers and timers that have ended", "[memory]") {
+  ControlledTimers pool({.core_size = 0, .keep_alive = 0s});
+  const AllocationMeter meter;
+  for (int i = 0; i < 100; ++i) {
+    pool.schedule(1h, Action(nothing)).cancel();
+    pool.submit(Action(nothing)).get();
+    REQUIRE(reaches_size(pool, 0));
+  }
+  CHECK(eventually([&] { return meter.calls() < meter.frees() + 10; }));
+}
+
+}  // namespace test::memory
