@@ -32,7 +32,7 @@ struct StdSync {
   class Condition {
    public:
     /// False if `deadline` passed. May return true for no reason.
-    bool wait_until(Lock& lock, TimePoint deadline) {
+    [[gnu::noinline]] bool wait_until(Lock& lock, TimePoint deadline) {
       if (deadline != never) return native_.wait_until(lock, deadline) != std::cv_status::timeout;
       native_.wait(lock);
       return true;

@@ -29,7 +29,8 @@ class PosixThread {
  public:
   /// Runs `entry(argument)` on a new thread and returns 0. If it returns an errno value instead,
   /// or the factory throws, `entry` is never called.
-  [[nodiscard]] int start(void (*entry)(void*), void* argument, const ThreadSetup& setup = {}) {
+  [[nodiscard, gnu::cold, gnu::noinline]] int start(void (*entry)(void*), void* argument,
+                                                    const ThreadSetup& setup = {}) {
     entry_ = entry;
     argument_ = argument;
     if (setup.factory) return start_with(setup.factory);

@@ -24,9 +24,10 @@ namespace detail {
 inline constexpr std::size_t no_quota = SIZE_MAX;
 
 /// Empty if it cannot be read. Not <fstream>, which every user would pay for at compile time.
-[[nodiscard, gnu::cold, gnu::noinline]] inline std::string read_file(const std::string& path) {
+[[nodiscard, gnu::cold, gnu::noinline]] inline std::string read_file(std::string_view folder,
+                                                                     const char* name) {
   std::string text;
-  if (std::FILE* file = std::fopen(path.c_str(), "re")) {
+  if (std::FILE* file = std::fopen(joined({folder, name}).c_str(), "re")) {
     char chunk[1024];
     while (const std::size_t got = std::fread(chunk, 1, sizeof chunk, file)) {
       text.append(chunk, got);
@@ -48,9 +49,10 @@ inline constexpr std::size_t no_quota = SIZE_MAX;
 [[nodiscard, gnu::cold, gnu::noinline]] inline std::string unescaped(std::string_view path) {
   std::string plain(next_field(path, '\\'));
   while (path.size() >= 3) {
-    plain += static_cast<char>((path[0] - '0') * 64 + (path[1] - '0') * 8 + (path[2] - '0'));
+    const auto byte =
+        static_cast<char>((path[0] - '0') * 64 + (path[1] - '0') * 8 + (path[2] - '0'));
     path.remove_prefix(3);
-    plain += next_field(path, '\\');
+    plain.append(&byte, 1).append(next_field(path, '\\'));
   }
   return plain;
 }
@@ -65,9 +67,9 @@ inline constexpr std::size_t no_quota = SIZE_MAX;
 /// One cgroup's own quota in CPUs, rounded up. "No limit" is "max" in v2 and -1 in v1.
 [[nodiscard, gnu::cold, gnu::noinline]] inline std::size_t quota_of(const std::string& folder,
                                                                     bool is_v2) {
-  const std::string text = is_v2 ? read_file(folder + "/cpu.max")
-                                 : read_file(folder + "/cpu.cfs_quota_us") + " " +
-                                       read_file(folder + "/cpu.cfs_period_us");
+  const std::string text = is_v2 ? read_file(folder, "/cpu.max")
+                                 : joined({read_file(folder, "/cpu.cfs_quota_us"), " ",
+                                           read_file(folder, "/cpu.cfs_period_us")});
   char* rest = nullptr;
   const long long quota = std::strtoll(text.c_str(), &rest, 10);
   const long long period = std::strtoll(rest, nullptr, 10);
@@ -88,15 +90,15 @@ inline constexpr std::size_t no_quota = SIZE_MAX;
 /// The tightest quota on this process's cgroup and its ancestors. `root` stands in for "/".
 [[nodiscard, gnu::cold, gnu::noinline]] inline std::size_t cgroup_cpus(
     const std::string& root = "") {
-  const std::string cgroups = read_file(root + "/proc/self/cgroup");
-  const std::string mounts = read_file(root + "/proc/self/mountinfo");
+  const std::string cgroups = read_file(root, "/proc/self/cgroup");
+  const std::string mounts = read_file(root, "/proc/self/mountinfo");
   std::size_t tightest = no_quota;
   for (std::string_view lines = mounts; !lines.empty();) {
     // id parent device subtree mount-point options... - type source super-options
     std::string_view line = next_field(lines, '\n');
     for (int skipped = 0; skipped < 3; ++skipped) next_field(line, ' ');
     const std::string subtree = unescaped(next_field(line, ' '));
-    const std::string mount_point = root + unescaped(next_field(line, ' '));
+    std::string folder = joined({root, unescaped(next_field(line, ' '))});
     while (!line.empty() && next_field(line, ' ') != "-") continue;
     const std::string_view type = next_field(line, ' ');
     next_field(line, ' ');
@@ -105,10 +107,10 @@ inline constexpr std::size_t no_quota = SIZE_MAX;
 
     std::string_view path = own_cgroup(cgroups, is_v2);
     if (subtree != "/" && path != "/") {
-      if (!(std::string(path) + "/").starts_with(subtree + "/")) continue;  // not ours
+      if (!joined({path, "/"}).starts_with(joined({subtree, "/"}))) continue;  // not ours
       path.remove_prefix(subtree.size());
     }
-    for (std::string folder = mount_point;; folder.append("/").append(next_field(path, '/'))) {
+    for (;; folder.append("/").append(next_field(path, '/'))) {
       tightest = std::min(tightest, quota_of(folder, is_v2));
       if (path.empty()) break;
     }

@@ -101,7 +101,7 @@ class Executor {
 
   [[nodiscard]] RunState state() const noexcept { return pool_.lifecycle.load().state(); }
 
-  [[nodiscard]] Stats stats() const {
+  [[nodiscard, gnu::cold, gnu::noinline]] Stats stats() const {
     typename Sync::Lock lock(pool_.mutex);
     const Sizing sizing = current_sizing(pool_, lock);
     const WorkTotals work = pool_.workers.totals(lock);

@@ -85,7 +85,7 @@ class FutureCore : public Tracked, public RefCounted<Sync> {
   }
 
   /// Requires is_settled().
-  void throw_unless_value() const {
+  [[gnu::noinline]] void throw_unless_value() const {
     const Ending& ending = ending_.read();
     if (phase() == Phase::cancelled) raise(CancelledError(ending.reason, ending.error));
     if (ending.error) std::rethrow_exception(ending.error);
@@ -170,7 +170,8 @@ class FutureCore : public Tracked, public RefCounted<Sync> {
  private:
   static bool is_unrun(Phase seen) noexcept { return seen <= Phase::disowned; }
 
-  void settle_cancelled(CancelReason reason, const std::exception_ptr& cause) noexcept {
+  [[gnu::noinline]] void settle_cancelled(CancelReason reason,
+                                          const std::exception_ptr& cause) noexcept {
     destroy_body();
     ending_.write() = {cause, reason};
     publish(Phase::cancelled);

@@ -124,7 +124,7 @@ namespace detail {
     const auto least = static_cast<std::size_t>(PTHREAD_STACK_MIN);
     if (options.stack_size < least) {
       raise_invalid("stack_size", std::to_string(options.stack_size),
-                    "it must be 0 or at least " + std::to_string(least));
+                    joined({"it must be 0 or at least ", std::to_string(least)}));
     }
     if (options.thread_factory) {
       raise_invalid("stack_size", std::to_string(options.stack_size),

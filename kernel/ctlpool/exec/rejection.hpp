@@ -13,11 +13,10 @@ namespace ctlpool {
 /// A pool did not accept a task, and will never run it.
 class RejectedError : public std::runtime_error {
  public:
-  RejectedError(const Admission& refusal, const Stats& stats)
-      : std::runtime_error(detail::with_cause(std::string("ctlpool: task rejected: ") +
-                                                  to_string(refusal.reason()),
-                                              refusal.cause()) +
-                           " [" + to_string(stats) + "]"),
+  [[gnu::cold]] RejectedError(const Admission& refusal, const Stats& stats)
+      : std::runtime_error(
+            detail::joined({"ctlpool: task rejected: ", to_string(refusal.reason()),
+                            detail::because(refusal.cause()), " [", to_string(stats), "]"})),
         refusal_(refusal),
         stats_(stats) {}
 

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "../core/word.hpp"
+#include "../pool/errors.hpp"
 
 namespace ctlpool {
 
@@ -49,9 +50,9 @@ struct Stats {
 
 /// One line, such as "state = running, pool size = 2, ...".
 [[nodiscard, gnu::cold, gnu::noinline]] inline std::string to_string(const Stats& stats) {
-  std::string line = std::string("state = ") + to_string(stats.state);
+  std::string line = detail::joined({"state = ", to_string(stats.state)});
   const auto add = [&line](const char* name, std::uint64_t value) {
-    line.append(", ").append(name).append(" = ").append(std::to_string(value));
+    line.append(detail::joined({", ", name, " = ", std::to_string(value)}));
   };
   add("pool size", stats.pool_size);
   add("active", stats.active);

@@ -58,7 +58,7 @@ bool prestart(Pool<Sync, Queue>& pool) noexcept {
 /// Follows the change of state, so that whoever finds the queue closed also finds the pool shut
 /// down. An offer that slips in between is accepted, and TIDYING waits for it.
 template <class Sync, class Queue>
-void close_and_wake(Pool<Sync, Queue>& pool) noexcept {
+[[gnu::cold, gnu::noinline]] void close_and_wake(Pool<Sync, Queue>& pool) noexcept {
   pool.queue.close();
   typename Sync::Lock lock(pool.mutex);
   pool.idle.wake_all(lock);
@@ -118,7 +118,7 @@ void require_outside(const Pool<Sync, Queue>& pool, const char* call) {
 }
 
 template <class Sync, class Queue>
-bool await_termination(Pool<Sync, Queue>& pool, TimePoint deadline) {
+[[gnu::cold, gnu::noinline]] bool await_termination(Pool<Sync, Queue>& pool, TimePoint deadline) {
   if (!pool.lifecycle.await_terminated(deadline)) return false;
   typename Sync::Lock lock(pool.mutex);
   return pool.workers.join_all(lock, deadline);

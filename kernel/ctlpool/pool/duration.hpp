@@ -40,12 +40,12 @@ namespace detail {
 
 inline void require_not_negative(const char* field, Duration span) {
   if (span.count() >= 0) return;
-  raise_invalid(field, std::to_string(span.count()) + " ns", "it must not be negative");
+  raise_invalid(field, joined({std::to_string(span.count()), " ns"}), "it must not be negative");
 }
 
 inline void require_positive(const char* field, Duration span) {
   if (span.count() > 0) return;
-  raise_invalid(field, std::to_string(span.count()) + " ns", "it must be positive");
+  raise_invalid(field, joined({std::to_string(span.count()), " ns"}), "it must be positive");
 }
 
 }  // namespace detail

@@ -6,8 +6,10 @@
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
+#include <initializer_list>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <utility>
 
 namespace ctlpool {
@@ -82,6 +84,14 @@ class [[nodiscard]] Admission {
 
 namespace detail {
 
+/// One loop for all messages. Each use of std::string's operator+ is compiled anew by every user.
+[[nodiscard, gnu::cold, gnu::noinline]] inline std::string joined(
+    std::initializer_list<std::string_view> parts) {
+  std::string text;
+  for (const std::string_view part : parts) text.append(part);
+  return text;
+}
+
 /// Throws `error`. Without exceptions, prints it and aborts.
 template <class Error>
 [[noreturn]] void raise(const Error& error) {
@@ -134,16 +144,18 @@ void with_description([[maybe_unused]] const std::exception_ptr& error, Use use)
 #endif
 }
 
-[[nodiscard, gnu::cold, gnu::noinline]] inline std::string with_cause(
-    std::string text, const std::exception_ptr& cause) {
+/// ": " and the text of `cause`, or nothing if that is null.
+[[nodiscard, gnu::cold, gnu::noinline]] inline std::string because(
+    const std::exception_ptr& cause) {
+  std::string text;
   if (cause) with_description(cause, [&](const char* what) { text.append(": ").append(what); });
   return text;
 }
 
 [[noreturn, gnu::cold, gnu::noinline]] inline void raise_invalid(const char* field,
-                                                                 const std::string& value,
-                                                                 const std::string& rule) {
-  raise(std::invalid_argument(std::string("ctlpool: ") + field + " is " + value + ", but " + rule));
+                                                                 std::string_view value,
+                                                                 std::string_view rule) {
+  raise(std::invalid_argument(joined({"ctlpool: ", field, " is ", value, ", but ", rule})));
 }
 
 }  // namespace detail
@@ -151,9 +163,9 @@ void with_description([[maybe_unused]] const std::exception_ptr& error, Use use)
 /// What Future::get throws for a task that never ran.
 class CancelledError : public std::runtime_error {
  public:
-  explicit CancelledError(CancelReason reason, std::exception_ptr cause = nullptr)
-      : std::runtime_error(detail::with_cause(
-            std::string("ctlpool: task cancelled: ") + to_string(reason), cause)),
+  [[gnu::cold]] explicit CancelledError(CancelReason reason, std::exception_ptr cause = nullptr)
+      : std::runtime_error(detail::joined(
+            {"ctlpool: task cancelled: ", to_string(reason), detail::because(cause)})),
         reason_(reason),
         cause_(std::move(cause)) {}
 

@@ -37,7 +37,7 @@ class EventCount {
   }
 
  private:
-  std::uint64_t subscribe() {
+  [[gnu::noinline]] std::uint64_t subscribe() {
     const typename Sync::Lock lock(mutex_);
     wanted_.store(true);
     return epoch_.read();

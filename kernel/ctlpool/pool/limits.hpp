@@ -49,7 +49,7 @@ struct Sizing {
     if (max == 0) raise_invalid("max_size", "0", "it must be at least 1");
     if (max < core) {
       raise_invalid("max_size", std::to_string(max),
-                    "it must be at least core_size, which is " + std::to_string(core));
+                    joined({"it must be at least core_size, which is ", std::to_string(core)}));
     }
     require_not_negative("keep_alive", keep_alive);
     if (keep_alive.count() == 0 && core_timeout) {

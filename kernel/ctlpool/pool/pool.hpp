@@ -26,7 +26,7 @@ struct Pool {  // NOLINT(*.Padding): what changes often is kept apart from what 
   using Lock = typename Sync::Lock;
 
   template <class... QueueArguments>
-  Pool(Settings fixed, const Sizing& sizing, QueueArguments... queue_arguments)
+  [[gnu::cold]] Pool(Settings fixed, const Sizing& sizing, QueueArguments... queue_arguments)
       : settings(std::move(fixed)),
         limits(sizing.validated().bits()),
         queue(queue_arguments...),

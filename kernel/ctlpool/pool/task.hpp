@@ -222,8 +222,8 @@ struct TaskAccess {
 };
 
 /// Ends an unrun task. Returns false for a husk, whose fate was settled and counted earlier.
-inline bool drop(Task& task, CancelReason reason, const std::exception_ptr& cause,
-                 Counter* tally) noexcept {
+[[gnu::noinline]] inline bool drop(Task& task, CancelReason reason, const std::exception_ptr& cause,
+                                   Counter* tally) noexcept {
   bool was_live = true;
   if (Tracked* tracked = TaskAccess::tracked(task)) {
     was_live = tracked->drop(reason, cause, tally);

@@ -33,7 +33,7 @@ class WorkerLoop {
         self_(self),
         runner_(pool_.settings, pool_.stop_token, self.counters) {}
 
-  void run() noexcept {
+  [[gnu::cold]] void run() noexcept {
     const bool has_first_task = await_start() != Signal::look;
     self_.presence.enter(pool_.link.get());
     name_thread();
@@ -52,7 +52,7 @@ class WorkerLoop {
     pool_.workers.leave(lock, self_);
   }
 
-  [[gnu::flatten]] void run_tasks(bool has_first_task) noexcept {
+  [[gnu::hot, gnu::flatten, gnu::noinline]] void run_tasks(bool has_first_task) noexcept {
     Task task;
     if (has_first_task) self_.receive(task);
     while (task || next_task(task)) {

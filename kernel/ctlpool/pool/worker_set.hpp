@@ -31,7 +31,7 @@ class WorkerSet {
   }
 
   /// A worker's last act. Returns with the lock released.
-  void leave(Lock& lock, Worker<Sync>& worker) noexcept {
+  [[gnu::cold, gnu::noinline]] void leave(Lock& lock, Worker<Sync>& worker) noexcept {
     Members& members = members_.write();
     members.live.remove(worker);
     worker.counters.add_to(members.of_ended);

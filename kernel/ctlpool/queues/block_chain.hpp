@@ -62,7 +62,8 @@ class BlockChain {
   }
 
   /// The blocks from the head's on. The head must be held at `head_index`, before the tail.
-  [[nodiscard]] std::vector<Block*> blocks_from(std::uint64_t head_index) {
+  [[nodiscard, gnu::cold, gnu::noinline]] std::vector<Block*> blocks_from(
+      std::uint64_t head_index) {
     std::vector<Block*> blocks{for_head(head_index)};
     const typename Sync::Lock lock(mutex_);
     for (Block* block = lists_.read().waiting; block != nullptr; block = block->next) {

@@ -88,7 +88,7 @@ class FifoQueue {  // NOLINT(*.Padding): each end has a cache line of its own
   /// Moves the items for which `is_spent` holds into `removed`, and keeps the others in order.
   /// Producers go on meanwhile. If it throws, nothing has changed.
   template <class IsSpent>
-  void purge(IsSpent is_spent, std::vector<T>& removed) {
+  [[gnu::cold, gnu::noinline]] void purge(IsSpent is_spent, std::vector<T>& removed) {
     const HeldHead held(head_);
     const std::uint64_t end = index(tail_.load());
     if (held.first == end) return;

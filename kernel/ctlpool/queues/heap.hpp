@@ -69,7 +69,7 @@ class Heap {
   static constexpr std::size_t kept_entries = 16384;
 
   /// Puts `entry` where it belongs, starting from the vacant position `hole`.
-  void sift(std::size_t hole, const Entry entry) noexcept {
+  [[gnu::noinline]] void sift(std::size_t hole, const Entry entry) noexcept {
     for (; hole != 0 && entry.is_before(entries_[(hole - 1) / 2]); hole = (hole - 1) / 2) {
       place(hole, entries_[(hole - 1) / 2]);
     }

@@ -82,7 +82,7 @@ class PriorityQueue : public LockedHeap<Sync> {
 
   /// Moves the items for which `is_spent` holds into `removed`. If it throws, nothing has changed.
   template <class IsSpent>
-  void purge(IsSpent is_spent, std::vector<T>& removed) {
+  [[gnu::cold, gnu::noinline]] void purge(IsSpent is_spent, std::vector<T>& removed) {
     Lock lock(this->mutex_);
     removed.reserve(this->heap_.read().size());
     HeapNode* spent = this->heap_.write().remove_if([&](HeapNode& node, std::int64_t) {

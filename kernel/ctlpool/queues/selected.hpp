@@ -45,7 +45,7 @@ class SelectedQueue {
     return ranked_ ? Claim{{}, ranked_->evict()} : Claim{fifo_.claim(cursor), {}};
   }
 
-  [[nodiscard]] Claim evict() noexcept {
+  [[nodiscard, gnu::noinline]] Claim evict() noexcept {
     return ranked_ ? Claim{{}, ranked_->evict()} : Claim{fifo_.evict(), {}};
   }
 
