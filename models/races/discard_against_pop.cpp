@@ -4,14 +4,19 @@
 
 namespace ctlpool::model::discard_against_pop {
 
-void oldest() {
-  Trial trial({.core_size = 1, .queue = Queue::bounded(1), .rejection = Rejection::discard_oldest});
+/// The queue is full, and the worker is about to make room.
+void saturate(Trial& trial) {
   Job& running = trial.held_job("running task");
   set_up([&] {
     trial.execute(running);
     trial.submit(trial.job("oldest task"));
   });
   running.released.open();
+}
+
+void oldest() {
+  Trial trial({.core_size = 1, .queue = Queue::bounded(1), .rejection = Rejection::discard_oldest});
+  saturate(trial);
   Job& newest = trial.job("newest task");
   trial.submit(newest);
   wind_down();
@@ -21,12 +26,7 @@ void oldest() {
 
 void against_shutdown(Rejection policy) {
   Trial trial({.core_size = 1, .queue = Queue::bounded(1), .rejection = policy});
-  Job& running = trial.held_job("running task");
-  set_up([&] {
-    trial.execute(running);
-    trial.submit(trial.job("queued task"));
-  });
-  running.released.open();
+  saturate(trial);
   Job& job = trial.job("task");
   race(Actor("submitter", [&] { relying_on("FuturesResolve", [&] { trial.submit(job).wait(); }); }),
        Actor("closer", [&] { trial->shutdown(); }));

@@ -189,6 +189,17 @@ const Test joins("each thread is joined exactly once, and slots are counted", []
   });
 });
 
+const Test last_step("a worker that has done its last step may not have ended", [] {
+  must_report("still alive", [] {
+    Gate done;
+    Thread thread;
+    (void)thread.start([](void* gate) { static_cast<Gate*>(gate)->open(); }, &done);
+    done.wait();
+    expect(workers_alive() == 0, "still alive");
+    thread.join();
+  });
+});
+
 const Test phases("set_up and wind_down run one schedule, and settle waits for the others", [] {
   static constexpr auto lost_update = [] {
     Atomic<int> count;

@@ -49,6 +49,7 @@ unsigned Execution::run_thread(unsigned thread) {
   } else {
     relacy::acquire(fiber.handle);
     fiber.entry(fiber.argument);
+    if (fiber.name == nullptr) offer_switch();  // workers_alive() can tell this moment from its end
     relacy::release(fiber.handle);
     touch({.writes = objects[fiber.handle].bit});
   }
