@@ -6,7 +6,7 @@ namespace ctlpool::model::blocked_submit_against_failure {
 
 void wait_for_room(Trial& trial, Job& job) {
   relying_on("NoStranding",
-             [&] { job.record(trial->try_execute_for(Duration::max(), job.body())); });
+             [&] { (void)job.record(trial->try_execute_for(Duration::max(), job.body())); });
 }
 
 /// The only permit is taken, and then given back.

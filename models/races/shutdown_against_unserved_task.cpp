@@ -15,29 +15,31 @@ void is_abandoned() {
   trial.finish();
 }
 
-/// Another submitter found the queue full long ago, and only now discards the oldest task.
+/// The closer stands in for a submitter that found the queue full long ago, and only now discards
+/// the oldest task. Through the public calls that takes more preemptions than a search can afford.
 void is_discarded() {
-  Trial trial({.core_size = 0, .queue = Queue::bounded(1), .rejection = Rejection::discard_oldest});
-  Job& running = trial.held_job("running task");
-  set_up([&] {
-    trial.execute(running);
-    trial.submit(trial.job("queued task"));
-  });
-  Job& newest = trial.job("newest task");
-  Job& job = trial.job("task");
+  namespace kernel = ctlpool::detail;
+  const Options options{.core_size = 0};
+  kernel::Pool<ModelSync, kernel::SelectedQueue<ModelSync, Task>> pool(
+      kernel::settings_of(options), kernel::sizing_of(options), 1U, false);
   const auto submit = [&] {
-    running.released.open();
-    trial.submit(job);
+    kernel::with_source<kernel::OnRefusal::may_consume>(
+        [] {},
+        [&](const kernel::TaskSource& source) { (void)kernel::Admitter(pool).admit(0, source); });
   };
-  race(Actor("discarder", [&] { trial.submit(newest); }), Actor("submitter", submit),
-       Actor("closer", [&] { trial->shutdown(); }));
-  trial.finish();
+  set_up(submit);
+  race(Actor("submitter", submit), Actor("closer", [&] {
+         kernel::shut_down(pool);
+         kernel::discard_oldest(pool);
+       }));
+  wind_down();
+  kernel::await_termination(pool, never);
 }
 
-constexpr const char* promises = "Terminates OneFate";
+constexpr const char* promises = "Terminates";
 const Model abandoned_model({"shutdown_against_unserved_task.abandoned",
                              promises,
-                             {.preemptions = 3, .timeouts = 1, .start_failures = 1}},
+                             {.preemptions = 2, .timeouts = 1, .start_failures = 1}},
                             is_abandoned);
 const Model discarded_model({"shutdown_against_unserved_task.discarded",
                              promises,

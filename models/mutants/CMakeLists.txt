@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: MIT
+# Known mistakes, planted in a copy of the kernel. See docs/mutants.md.
+
+find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
+set(python "${Python3_EXECUTABLE}" -B)
+set(here "${CMAKE_CURRENT_SOURCE_DIR}")
+
+add_library(ctlpool_mutant_switch STATIC switch.cpp)
+target_link_libraries(ctlpool_mutant_switch PRIVATE ctlpool_warnings)
+
+# The scripts call the compiler themselves, because a mutant that does not compile is a verdict.
+set(toolchain "${CMAKE_CURRENT_BINARY_DIR}/toolchain.txt")
+file(GENERATE OUTPUT "${toolchain}" CONTENT "\
+compiler=${CMAKE_CXX_COMPILER}
+kernel=${CTLPOOL_KERNEL_DIR}
+kernel_hash=${CTLPOOL_KERNEL_HASH}
+includes=$<TARGET_PROPERTY:ctlpool_model,INTERFACE_INCLUDE_DIRECTORIES>
+libraries=$<TARGET_FILE:ctlpool_mutant_switch>;$<TARGET_FILE:ctlpool_model>
+")
+
+file(GLOB catalogue CONFIGURE_DEPENDS catalogue/*.toml)
+file(GLOB_RECURSE inputs CONFIGURE_DEPENDS "${CTLPOOL_KERNEL_DIR}/ctlpool/*" *.py ../races/*
+     ../support/*.hpp "${PROJECT_SOURCE_DIR}/docs/examples/*.hpp")
+set(switched "${CMAKE_CURRENT_BINARY_DIR}/switched_models")
+add_custom_command(OUTPUT "${switched}"
+                   COMMAND ${python} "${here}/mutants.py" build "${toolchain}" "${switched}"
+                   DEPENDS "${toolchain}" ${catalogue} ${inputs} ctlpool_mutant_switch ctlpool_model
+                   VERBATIM)
+add_custom_target(ctlpool_mutants ALL DEPENDS "${switched}")
+add_dependencies(checks ctlpool_mutants)
+
+# add_script_test(NAME LABELS SCRIPT ARGUMENTS...)
+function(add_script_test name labels script)
+  add_test(NAME ${name} COMMAND ${python} "${here}/${script}" ${ARGN})
+  set_tests_properties(${name} PROPERTIES LABELS "${labels}" TIMEOUT 900 SKIP_RETURN_CODE 77)
+endfunction()
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${catalogue})
+execute_process(COMMAND ${python} "${here}/mutants.py" tests OUTPUT_VARIABLE tests
+                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+foreach(test IN LISTS tests)
+  string(REGEX MATCH "^[a-z]+" label ${test})
+  string(REGEX MATCH "[^.]+$" name ${test})
+  add_script_test(${test} ${label} mutants.py check "${toolchain}" "${switched}" ${name})
+endforeach()
+
+add_script_test(selftest.mutants selftest selftest.py "${toolchain}" "${switched}")
+# The libraries are named so that ./run verify builds them for this check alone.
+add_script_test(model.unreached_code "model;deep" unreached.py "${toolchain}"
+                $<TARGET_FILE:ctlpool_mutant_switch> $<TARGET_FILE:ctlpool_model>)

@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: MIT
+"""Decides whether a mutant is caught by its model, for its reason."""
+
+import time
+from pathlib import Path
+
+from catalogue import Mutant, Problem
+from planting import locate, one_line, plant_one
+from programs import Fields, Toolchain, race_of, run_models
+
+
+def print_edits(mutant: Mutant, kernel: Path) -> None:
+    print(f"{mutant.name}: {one_line(mutant.mistake)}")
+    for place in locate(mutant, kernel):
+        print(f"  {place.edit.file}:{place.line}\n  - {one_line(place.edit.old)}\n"
+              f"  + {one_line(place.edit.new)}")
+
+
+def build_alone(mutant: Mutant, toolchain: Toolchain, folder: Path) -> Path:
+    plant_one(mutant, toolchain.kernel, folder / "kernel")
+    toolchain.build(folder / "models", folder / "kernel", [race_of(mutant.model)])
+    return folder / "models"
+
+
+def require_clean_pass(mutant: Mutant, switched: Path) -> None:
+    [result], output = run_models(switched, mutant.model, mutant.preemptions)
+    if result["verdict"] != "pass":
+        raise Problem(f"model.{mutant.model} fails with no mutant planted:\n{output}")
+
+
+def conclusion(mutant: Mutant, example: Fields | None) -> str:
+    check = f"model.{mutant.model}"
+    if example is None:
+        if not mutant.survives:
+            raise Problem(f"It survives {check} within {mutant.preemptions} preemptions.")
+        return f"It survives {check}, as listed. {one_line(mutant.survives)}"
+    found = f"{example['promise']}: {example['message']}"
+    if mutant.survives:
+        raise Problem(f"It is listed as a survivor, but {check} catches it ({found}).")
+    if example["promise"] != mutant.promise or mutant.reason not in example["message"]:
+        raise Problem(f"{check} fails for another reason. Expected {mutant.promise}: "
+                      f"{mutant.reason}. Found {found}.")
+    return f"Caught by {check}."
+
+
+def judge(mutant: Mutant, toolchain: Toolchain, switched: Path, alone: bool) -> Fields:
+    """Prints what happens, and returns it as evidence."""
+    start = time.monotonic()
+    entry: Fields = {"kind": "mutant", "name": mutant.name, "bounds": {}, "counts": {},
+                     "promises": [mutant.promise], "check": f"model.{mutant.model}"}
+    try:
+        print_edits(mutant, toolchain.kernel)
+        require_clean_pass(mutant, switched)
+        program = switched
+        if alone or mutant.alone:
+            program = build_alone(mutant, toolchain, switched.parent / "alone" / mutant.name)
+        [result], output = run_models(program, mutant.model, mutant.preemptions,
+                                      CTLPOOL_MUTANT=mutant.name)
+        print("\n" + output.replace("Replay: ", f"Replay: CTLPOOL_MUTANT={mutant.name} "))
+        entry |= {"bounds": result["bounds"],
+                  "counts": {"executions": result["counts"]["executions"]}}
+        example = result.get("counterexample")
+        if example:
+            entry["counterexample"] = example | {"replay": f"./run verify mutant.{mutant.name}"}
+        verdict, words = "pass", conclusion(mutant, example)
+    except Problem as problem:
+        verdict, words = "fail", str(problem)
+    print(f"{verdict}: {words}")
+    return entry | {"verdict": verdict, "note": f"{one_line(mutant.mistake)} {words}",
+                    "seconds": round(time.monotonic() - start, 3)}
