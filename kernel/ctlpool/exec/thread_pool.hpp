@@ -81,7 +81,7 @@ class BasicThreadPool
   template <TaskBody F>
   FutureOf<F> submit(Priority priority, F&& body) {
     detail::TaskSubmission<Sync, F> submission(pool_.link, std::forward<F>(body));
-    dispatch(priority, submission.source());
+    dispatch_erased(priority, submission.source(), never);
     return std::move(submission.future);
   }
 
@@ -100,21 +100,18 @@ class BasicThreadPool
 
   /// Frees the queue slots of cancelled tasks, and returns how many. A submit that finds the queue
   /// full does this by itself.
-  [[gnu::cold]] std::size_t purge() {
+  [[gnu::cold]] std::size_t purge() noexcept {
     pool_.link->has_husks.store(false);
-    std::vector<Task> husks;
-    const auto is_husk = [](Task& task) {
+    // Destroying a husk runs none of the user's code: whoever won the task destroys its captures,
+    // and holds a future, with which its result goes.
+    const std::size_t husks = pool_.queue.purge([](Task& task) {
       const detail::Tracked* tracked = detail::TaskAccess::tracked(task);
       return tracked != nullptr && tracked->is_spent();
-    };
-    if (const auto error = detail::capture([&] { pool_.queue.purge(is_husk, husks); })) {
-      pool_.link->has_husks.store(true);
-      std::rethrow_exception(error);
-    }
-    if (husks.empty()) return 0;
+    });
+    if (husks == 0) return 0;
     pool_.announce_room();
     pool_.settle();
-    return husks.size();
+    return husks;
   }
 
   /// Refuses new tasks; accepted ones still run. Does not wait.
@@ -192,11 +189,19 @@ class BasicThreadPool
     return admission;
   }
 
-  /// Admission with the policy. If `deadline` ends a blocked call, the task stays in `source`.
+  /// Admission with the policy.
   template <class Source>
-  void dispatch(Priority priority, const Source& source, TimePoint deadline = never) {
+  void dispatch(Priority priority, const Source& source) {
     Admitter admitter(pool_);
     if (attempt(admitter, priority, source)) return;
+    apply_policy(admitter.refusal(), priority, source, never);
+  }
+
+  /// Beside a future's allocation, inlining gains nothing. If `deadline` ends a blocked call, the
+  /// task stays in `source`.
+  void dispatch_erased(Priority priority, const detail::TaskSource& source, TimePoint deadline) {
+    Admitter admitter(pool_);
+    if (attempt_erased(admitter, priority, source)) return;
     apply_policy(admitter.refusal(), priority, source, deadline);
   }
 
@@ -225,7 +230,7 @@ class BasicThreadPool
   }
   template <class Submission>
   void offer(Submission& submission, TimePoint deadline) {
-    dispatch(Priority{}, submission.source(), deadline);
+    dispatch_erased(Priority{}, submission.source(), deadline);
   }
 };
 

@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <new>
 #include <utility>
-#include <vector>
 
 #include "../core/sync.hpp"
 #include "cell.hpp"
@@ -21,7 +20,8 @@ class BlockChain {
 
   struct Block {
     Cell<Sync, T> cell[cells];
-    Block* next = nullptr;  // guarded by the chain's mutex
+    Block* next = nullptr;      // guarded by the chain's mutex
+    Block* previous = nullptr;  // set before the block is used; valid until that one is recycled
   };
 
   BlockChain() = default;
@@ -61,15 +61,15 @@ class BlockChain {
     keep_spares(lock, Sync::spare_blocks);
   }
 
-  /// The blocks from the head's on. The head must be held at `head_index`, before the tail.
-  [[nodiscard, gnu::cold, gnu::noinline]] std::vector<Block*> blocks_from(
-      std::uint64_t head_index) {
-    std::vector<Block*> blocks{for_head(head_index)};
+  /// The block for `index`. The head must be held at `head_index`, and the tail be past `index`.
+  [[nodiscard]] Block* find(std::uint64_t head_index, std::uint64_t index) noexcept {
+    Block* block = for_head(head_index);
     const typename Sync::Lock lock(mutex_);
-    for (Block* block = lists_.read().waiting; block != nullptr; block = block->next) {
-      blocks.push_back(block);
+    Block* next = lists_.read().waiting;
+    for (std::uint64_t steps = index / cells - head_index / cells; steps != 0; --steps) {
+      block = std::exchange(next, next->next);
     }
-    return blocks;
+    return block;
   }
 
  private:
@@ -118,7 +118,7 @@ class BlockChain {
     lists.spare = std::exchange(block->next, nullptr);
     --lists.spares;
     (lists.waiting == nullptr ? lists.waiting : lists.newest->next) = block;
-    lists.newest = block;
+    block->previous = std::exchange(lists.newest, block);
     ++lists.appended;
     tail_block_.store(block);
     return true;

@@ -14,7 +14,6 @@
 #include <new>
 #include <optional>
 #include <utility>
-#include <vector>
 
 #include "../core/sync.hpp"
 #include "block_chain.hpp"
@@ -85,36 +84,33 @@ class FifoQueue {  // NOLINT(*.Padding): each end has a cache line of its own
     return claim_as("Evict", cursor);
   }
 
-  /// Moves the items for which `is_spent` holds into `removed`, and keeps the others in order.
-  /// Producers go on meanwhile. If it throws, nothing has changed.
+  /// Destroys the items for which `is_spent` holds, keeps the others in order, and returns how many
+  /// went. Producers go on meanwhile. Destroying a spent item must run none of the user's code.
   template <class IsSpent>
-  [[gnu::cold, gnu::noinline]] void purge(IsSpent is_spent, std::vector<T>& removed) {
-    const HeldHead held(head_);
+  [[gnu::cold, gnu::noinline]] std::size_t purge(IsSpent is_spent) noexcept {
+    const std::uint64_t first = hold_head();
     const std::uint64_t end = index(tail_.load());
-    if (held.first == end) return;
-    const std::vector<Block*> blocks = chain_.blocks_from(held.first);
-    const auto item = [&](std::uint64_t at) -> T& {
-      return blocks[at / Chain::cells - held.first / Chain::cells]->cell[at % Chain::cells].item();
-    };
 
-    // The spent ones drift to the front, where they leave as any item does.
-    std::size_t spent = 0;
-    for (std::uint64_t at = held.first; at != end; ++at) spent += is_spent(item(at)) ? 1U : 0U;
-    removed.resize(spent);
-    std::size_t gap = 0;
-    for (std::uint64_t at = end; at-- != held.first;) {
-      if (gap < spent && is_spent(item(at))) {
-        removed[gap++] = std::move(item(at));
-      } else if (gap != 0) {
-        item(at + gap) = std::move(item(at));
+    // The others move towards the tail, which leaves holes at the head.
+    std::size_t holes = 0;
+    Place from{first == end ? nullptr : chain_.find(first, end - 1), end - 1};
+    for (Place to = from; from.index + 1 != first; from.step_back()) {
+      if (is_spent(from.item())) {
+        from.item() = T();
+        ++holes;
+        continue;
       }
+      if (holes != 0) to.item() = std::move(from.item());
+      to.step_back();
     }
-    for (std::uint64_t at = held.first; at != held.first + gap; ++at) {
+    for (std::uint64_t at = first; at != first + holes; ++at) {
       Claim hole(chain_, chain_.for_head(at), at % Chain::cells);
       head_.fetch_add(one);
       T nothing;
       hole.take(nothing);
     }
+    head_.fetch_sub(flag);
+    return holes;
   }
 
   /// By a consumer that has run out of work: gives back the memory of a burst.
@@ -163,19 +159,22 @@ class FifoQueue {  // NOLINT(*.Padding): each end has a cache line of its own
   static constexpr std::uint64_t one = 2;
   static constexpr std::uint64_t index(std::uint64_t end) noexcept { return end / one; }
 
-  struct HeldHead {
-    explicit HeldHead(End& end) noexcept : head(end) {
-      std::uint64_t seen = 0;
-      for (unsigned round = 0; ((seen = head.fetch_or(flag)) & flag) != 0;) Sync::yield(round++);
-      first = index(seen);
-    }
-    HeldHead(const HeldHead&) = delete;
-    HeldHead& operator=(const HeldHead&) = delete;
-    ~HeldHead() { head.fetch_sub(flag); }
+  struct Place {
+    Block* block;
+    std::uint64_t index;
 
-    End& head;
-    std::uint64_t first = 0;
+    [[nodiscard]] T& item() const noexcept { return block->cell[index % Chain::cells].item(); }
+    void step_back() noexcept {
+      if (index-- % Chain::cells == 0) block = block->previous;
+    }
   };
+
+  std::uint64_t hold_head() noexcept {
+    for (unsigned round = 0;; Sync::yield(round++)) {
+      const std::uint64_t head = head_.fetch_or(flag);
+      if ((head & flag) == 0) return index(head);
+    }
+  }
 
   Claim claim_as(const char* action, Cursor& cursor) noexcept {
     for (unsigned round = 0;;) {

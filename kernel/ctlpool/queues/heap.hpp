@@ -5,7 +5,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <vector>
+#include <new>
+#include <utility>
 
 #include "concept.hpp"
 
@@ -19,26 +20,29 @@ struct HeapNode {
 
 class Heap {
  public:
-  [[nodiscard]] bool empty() const noexcept { return entries_.empty(); }
-  [[nodiscard]] std::size_t size() const noexcept { return entries_.size(); }
+  Heap() = default;
+  Heap(const Heap&) = delete;
+  Heap& operator=(const Heap&) = delete;
+  ~Heap() { delete[] entries_; }
+
+  [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
   [[nodiscard]] std::uint64_t pushed() const noexcept { return pushed_; }
-  [[nodiscard]] HeapNode& top() const noexcept { return *entries_.front().node; }
-  [[nodiscard]] std::int64_t top_rank() const noexcept { return entries_.front().rank; }
+  [[nodiscard]] HeapNode& top() const noexcept { return *entries_[0].node; }
+  [[nodiscard]] std::int64_t top_rank() const noexcept { return entries_[0].rank; }
 
   /// If it throws, nothing has changed.
   void push(std::int64_t rank, HeapNode& node) {
-    entries_.push_back({rank, pushed_, &node});
-    ++pushed_;
-    sift(entries_.size() - 1, entries_.back());
+    if (size_ == capacity_) move_to(new Entry[2 * size_ + 4], 2 * size_ + 4);
+    sift(size_++, {rank, pushed_++, &node});
   }
 
-  void remove(HeapNode& node) noexcept {
-    const Entry last = entries_.back();
-    entries_.pop_back();
+  [[gnu::noinline]] void remove(HeapNode& node) noexcept {
+    const Entry last = entries_[--size_];
     if (last.node != &node) sift(node.position, last);
     node.position = HeapNode::nowhere;
-    if (entries_.capacity() > kept_entries && entries_.size() < entries_.capacity() / 4) {
-      entries_.shrink_to_fit();
+    if (capacity_ > kept_entries && size_ < capacity_ / 4) {
+      if (auto* smaller = new (std::nothrow) Entry[capacity_ / 2]) move_to(smaller, capacity_ / 2);
     }
   }
 
@@ -46,10 +50,9 @@ class Heap {
   template <class Matches>
   [[nodiscard]] HeapNode* remove_if(Matches matches) noexcept {
     HeapNode* removed = nullptr;
-    for (const Entry& entry : entries_) {
-      if (!matches(*entry.node, entry.rank)) continue;
-      entry.node->next = removed;
-      removed = entry.node;
+    for (const Entry* entry = entries_; entry != entries_ + size_; ++entry) {
+      if (matches(*entry->node, entry->rank))
+        entry->node->next = std::exchange(removed, entry->node);
     }
     for (HeapNode* node = removed; node != nullptr; node = node->next) remove(*node);
     return removed;
@@ -87,7 +90,16 @@ class Heap {
     entry.node->position = position;
   }
 
-  std::vector<Entry> entries_;
+  void move_to(Entry* room, std::size_t capacity) noexcept {
+    for (std::size_t at = 0; at < size_; ++at) room[at] = entries_[at];
+    delete[] std::exchange(entries_, room);
+    capacity_ = capacity;
+  }
+
+  // Not a std::vector, which would add a tenth to the compile time of every file that has a pool.
+  Entry* entries_ = nullptr;
+  std::size_t size_ = 0;
+  std::size_t capacity_ = 0;
   std::uint64_t pushed_ = 0;
 };
 

@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <optional>
 #include <utility>
-#include <vector>
 
 #include "cell.hpp"
 #include "concept.hpp"
@@ -56,16 +55,10 @@ class PriorityQueue : public LockedHeap<Sync> {
 
   /// Throws std::bad_alloc, having changed nothing, if memory runs out.
   template <class Fill>
-  [[gnu::noinline]] Offer offer(int priority, const Fill& fill) {
-    Lock lock(this->mutex_);
-    if (this->is_closed_.read()) return Offer::closed;
-    Spares& spares = spares_.write();
-    if (spares.first == nullptr) spares = {new Node, 1};
-    auto& node = static_cast<Node&>(*spares.first);
-    this->heap_.write().push(-std::int64_t{priority}, node);
-    spares = {node.next, spares.count - 1};
-    lock.unlock();
-    node.cell.fill(fill);
+  Offer offer(int priority, const Fill& fill) {
+    Node* node = push(priority);
+    if (node == nullptr) return Offer::closed;
+    node->cell.fill(fill);
     return Offer::accepted;
   }
 
@@ -80,20 +73,21 @@ class PriorityQueue : public LockedHeap<Sync> {
     return {*this, node};
   }
 
-  /// Moves the items for which `is_spent` holds into `removed`. If it throws, nothing has changed.
+  /// Destroys the items for which `is_spent` holds, and returns how many.
   template <class IsSpent>
-  [[gnu::cold, gnu::noinline]] void purge(IsSpent is_spent, std::vector<T>& removed) {
+  [[gnu::cold, gnu::noinline]] std::size_t purge(IsSpent is_spent) noexcept {
     Lock lock(this->mutex_);
-    removed.reserve(this->heap_.read().size());
     HeapNode* spent = this->heap_.write().remove_if([&](HeapNode& node, std::int64_t) {
       Cell<Sync, T>& cell = static_cast<Node&>(node).cell;
       return cell.is_full() && is_spent(cell.item());
     });
     lock.unlock();
-    while (spent != nullptr) {
-      auto& node = static_cast<Node&>(*std::exchange(spent, spent->next));
-      Claim(*this, node).take(removed.emplace_back());
+    std::size_t count = 0;
+    for (; spent != nullptr; ++count) {
+      T item;
+      Claim(*this, static_cast<Node&>(*std::exchange(spent, spent->next))).take(item);
     }
+    return count;
   }
 
   [[nodiscard]] std::optional<TimePoint> next_due() const noexcept {
@@ -107,6 +101,18 @@ class PriorityQueue : public LockedHeap<Sync> {
     HeapNode* first = nullptr;
     std::size_t count = 0;
   };
+
+  /// Queues a vacant node, or returns null if the queue is closed.
+  [[gnu::noinline]] Node* push(int priority) {
+    const Lock lock(this->mutex_);
+    if (this->is_closed_.read()) return nullptr;
+    Spares& spares = spares_.write();
+    if (spares.first == nullptr) spares = {new Node, 1};
+    auto& node = static_cast<Node&>(*spares.first);
+    this->heap_.write().push(-std::int64_t{priority}, node);
+    spares = {node.next, spares.count - 1};
+    return &node;
+  }
 
   [[gnu::noinline]] void recycle(Node* node) noexcept {
     node->cell.reset();

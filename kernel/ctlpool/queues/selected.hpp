@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <vector>
 
 #include "concept.hpp"
 #include "fifo.hpp"
@@ -50,8 +49,8 @@ class SelectedQueue {
   }
 
   template <class IsSpent>
-  void purge(IsSpent is_spent, std::vector<T>& removed) {
-    ranked_ ? ranked_->purge(is_spent, removed) : fifo_.purge(is_spent, removed);
+  std::size_t purge(IsSpent is_spent) noexcept {
+    return ranked_ ? ranked_->purge(is_spent) : fifo_.purge(is_spent);
   }
 
   void trim(Cursor& cursor) noexcept { fifo_.trim(cursor); }
