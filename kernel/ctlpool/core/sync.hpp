@@ -103,7 +103,7 @@ struct StdSync {
     flags |= MAP_POPULATE;  // one system call, not a fault for each page
 #endif
     void* block = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, flags, -1, 0);
-    return block == MAP_FAILED ? nullptr : block;  // NOLINT(performance-no-int-to-ptr)
+    return block == MAP_FAILED ? nullptr : block;
   }
   static void free_block(void* block, std::size_t bytes) noexcept { munmap(block, bytes); }
 

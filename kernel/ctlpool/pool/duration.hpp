@@ -16,7 +16,7 @@ class Duration : public std::chrono::nanoseconds {
   constexpr Duration() noexcept : std::chrono::nanoseconds(0) {}
 
   template <class Rep, class Period>
-  constexpr Duration(std::chrono::duration<Rep, Period> span) noexcept  // NOLINT(*-explicit-*)
+  constexpr Duration(std::chrono::duration<Rep, Period> span) noexcept
       : std::chrono::nanoseconds(
             saturate(std::chrono::duration<long double, std::nano>(span).count())) {}
 
@@ -54,8 +54,7 @@ inline void require_positive(const char* field, Duration span) {
 class Deadline : public TimePoint {
  public:
   template <class Span>
-  constexpr Deadline(  // NOLINT(*-explicit-*)
-      std::chrono::time_point<std::chrono::steady_clock, Span> time) noexcept
+  constexpr Deadline(std::chrono::time_point<std::chrono::steady_clock, Span> time) noexcept
       : TimePoint(Duration(time.time_since_epoch())) {}
 };
 

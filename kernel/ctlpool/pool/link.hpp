@@ -11,7 +11,7 @@ namespace ctlpool::detail {
 
 /// The part of a pool that its futures keep alive. Its address is the pool's identity.
 template <class Sync>
-struct PoolLink final : RefCounted<Sync> {  // NOLINT(*.Padding)
+struct PoolLink final : RefCounted<Sync> {
   Counter cancelled;
   typename Sync::template Atomic<bool> has_husks{false};  // a purge might free a slot
   typename Sync::Mutex mutex;

@@ -22,7 +22,7 @@ namespace ctlpool::detail {
 
 /// `Queue` meets TaskQueue, in queues/concept.hpp.
 template <class Sync, class Queue>
-struct Pool {  // NOLINT(*.Padding): what changes often is kept apart from what every task reads
+struct Pool {  // what changes often is kept apart from what every task reads
   using Lock = typename Sync::Lock;
 
   template <class... QueueArguments>

@@ -64,12 +64,12 @@ void require_callable([[maybe_unused]] const Body& body) {
 /// A task that has not run. Call it to run it; destroy it to cancel its future, if it has one.
 class Task {
  public:
-  Task() noexcept {}  // NOLINT(*-equals-default,*-member-init): the storage stays unwritten
+  Task() noexcept {}  // the storage stays unwritten
 
   /// Allocates only if `body` is over 48 bytes, aligned to over 16, or may throw when moved.
   template <class F>
   requires(!std::is_same_v<std::decay_t<F>, Task> && TaskBody<F>)  //
-      Task(F&& body) {  // NOLINT(*-explicit-*,*-forwarding-reference-overload,*-member-init)
+      Task(F&& body) {  // NOLINT(bugprone-forwarding-reference-overload)
     using Body = std::decay_t<F>;
     detail::require_callable<Body>(body);
     if constexpr (detail::fits_inline<Body>) {
@@ -80,7 +80,7 @@ class Task {
     }
   }
 
-  Task(Task&& other) noexcept { take(other); }  // NOLINT(*-member-init)
+  Task(Task&& other) noexcept { take(other); }
 
   Task& operator=(Task&& other) noexcept {
     if (this != &other) {

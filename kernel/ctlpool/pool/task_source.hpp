@@ -24,7 +24,7 @@ namespace ctlpool::detail {
 class TaskSource {
  public:
   template <class Source>
-  TaskSource(const Source& source) noexcept  // NOLINT(*-explicit-*)
+  TaskSource(const Source& source) noexcept
       : source_(&source), call_([](const void* from, Task& slot) noexcept {
           (*static_cast<const Source*>(from))(slot);
         }) {

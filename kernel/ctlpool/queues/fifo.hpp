@@ -22,7 +22,7 @@
 namespace ctlpool::detail {
 
 template <class Sync, class T>
-class FifoQueue {  // NOLINT(*.Padding): each end has a cache line of its own
+class FifoQueue {  // each end has a cache line of its own
   using Chain = BlockChain<Sync, T>;
   using Block = typename Chain::Block;
 
