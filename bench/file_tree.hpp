@@ -17,7 +17,7 @@ namespace bench {
 
 /// Drops each file from the page cache, so that reading it blocks.
 inline std::vector<std::filesystem::path> uncached_files() {
-  const char* root = std::getenv("BENCH_TREE");  // NOLINT(concurrency-mt-unsafe)
+  const char* root = std::getenv("BENCH_TREE");
   if (root == nullptr) throw std::runtime_error("BENCH_TREE must name a folder of files to hash");
   std::vector<std::filesystem::path> files;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(root)) {

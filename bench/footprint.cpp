@@ -61,7 +61,7 @@ Burst burst(Queue queue, std::size_t tasks) {
   bench::Tally tally;
   ThreadPool pool({.core_size = 1, .queue = queue});
   pool.execute([&] { release.wait(); });
-  std::minstd_rand random(1);  // NOLINT(cert-*): the same priorities in every run
+  std::minstd_rand random(1);  // the same priorities in every run
   const double before = resident_bytes();
   const bench::Stopwatch watch;
   for (std::size_t task = 0; task < tasks; ++task) {
@@ -77,7 +77,7 @@ Burst burst(Queue queue, std::size_t tasks) {
 Result timers_set_and_cancelled(std::size_t count) {
   ScheduledPool timers(presets::fixed(1));
   std::vector<Future<void>> futures(count);
-  std::minstd_rand random(1);  // NOLINT(cert-*): the same delays in every run
+  std::minstd_rand random(1);  // the same delays in every run
   const bench::Stopwatch watch;
   for (Future<void>& future : futures) {
     future = timers.schedule(std::chrono::seconds(3600 + random() % 1'000'000), [] {});
@@ -96,7 +96,7 @@ Result tiny_tasks_on(std::size_t workers) {
 long context_switches(int who) {
   rusage usage{};
   getrusage(who, &usage);
-  return usage.ru_nvcsw + usage.ru_nivcsw;  // NOLINT(*-union-access)
+  return usage.ru_nvcsw + usage.ru_nivcsw;
 }
 
 /// Context switches of the other threads in half a second, with workers that may time out.
@@ -139,7 +139,6 @@ const bool added = add_workloads();
 
 }  // namespace
 
-// NOLINTBEGIN(*-no-malloc,*-owning-memory)
 [[gnu::noinline]] void* operator new(std::size_t bytes) {
   ++allocations;
   if (void* memory = std::malloc(bytes)) return memory;
@@ -149,4 +148,3 @@ const bool added = add_workloads();
 [[gnu::noinline]] void operator delete(void* memory, std::size_t /*bytes*/) noexcept {
   std::free(memory);
 }
-// NOLINTEND(*-no-malloc,*-owning-memory)

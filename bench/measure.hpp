@@ -56,7 +56,6 @@ inline double median(std::vector<double> samples) {
 /// One run gives one figure: compare.py does the repeating, so that the pools take turns.
 template <class Workload>
 void add(const std::string& name, Workload workload) {
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library's registry owns it
   benchmark::RegisterBenchmark(name.c_str(), [workload](benchmark::State& state) {
     for ([[maybe_unused]] auto once : state) {
       const Result result = workload();

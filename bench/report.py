@@ -75,7 +75,7 @@ def speed_goals(samples: Samples) -> Iterator[Goal]:
 
 
 def footprint_goals(samples: Samples) -> Iterator[Goal]:
-    for workload, work, scale, unit, limit in (
+    for workload, work, scale, unit, most in (
         ("idle_wake_ups", "Wake-ups of 8 idle workers in 0.5 s", 1, "", 0),
         ("allocations_execute", "Allocations per `execute`", 1, "", 0),
         ("allocations_submit", "Allocations per `submit`", 1, "", 1),
@@ -83,7 +83,7 @@ def footprint_goals(samples: Samples) -> Iterator[Goal]:
         ("bytes_kept", "Memory kept after a burst of 2 million", 2**20, " MiB", 2),
     ):
         if workload in samples:
-            yield Goal(work, value(samples, workload, "footprint") / scale, unit, limit)
+            yield Goal(work, value(samples, workload, "footprint") / scale, unit, most)
     for name, (work, limit) in GROWTH.items():
         if f"{name}_small" in samples and f"{name}_large" in samples:
             small = value(samples, f"{name}_small", "footprint")

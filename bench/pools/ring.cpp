@@ -7,7 +7,7 @@
 
 namespace {
 
-class Ring {  // NOLINT(*.Padding): each end has a cache line of its own
+class Ring {  // each end has a cache line of its own
  public:
   Ring(std::size_t workers, std::size_t /*capacity*/) {
     for (std::size_t at = 0; at < cells_.size(); ++at) cells_[at].turn = at;
