@@ -80,8 +80,8 @@ class BasicThreadPool
   }
   template <TaskBody F>
   FutureOf<F> submit(Priority priority, F&& body) {
-    detail::TaskSubmission<Sync, F> submission(pool_.link, std::forward<F>(body));
-    dispatch_erased(priority, submission.source(), never);
+    auto submission = prepare(std::forward<F>(body));
+    offer(submission, never, priority);
     return std::move(submission.future);
   }
 
@@ -92,7 +92,7 @@ class BasicThreadPool
   }
   template <TaskBody F>
   FutureOf<F> submit_until(Deadline deadline, F&& body, Priority priority = {}) {
-    detail::TaskSubmission<Sync, F> submission(pool_.link, std::forward<F>(body));
+    auto submission = prepare(std::forward<F>(body));
     const Admission admission = counted(admit_by(deadline, priority, submission.source()));
     if (!admission) detail::raise(RejectedError(admission, this->stats()));
     return std::move(submission.future);
@@ -126,14 +126,14 @@ class BasicThreadPool
   template <class Source>
   [[gnu::flatten]] bool attempt(Admitter& admitter, Priority priority, const Source& source) {
     if (pool_.settings.measure_time) [[unlikely]] {
-      return attempt_erased(admitter, priority, source);
+      return attempt(admitter, priority, detail::TaskSource(source));
     }
     return admitter.admit(priority.value, source);
   }
 
   /// The same for any source, compiled once.
-  [[gnu::noinline]] bool attempt_erased(Admitter& admitter, Priority priority,
-                                        detail::TaskSource source) {
+  [[gnu::noinline]] bool attempt(Admitter& admitter, Priority priority,
+                                 const detail::TaskSource& source) {
     const TimePoint now = pool_.settings.measure_time ? Sync::now() : TimePoint();
     return admitter.admit(priority.value, detail::StampingSource{source, now});
   }
@@ -142,7 +142,7 @@ class BasicThreadPool
   [[gnu::noinline]] Admission admit(Priority priority, const detail::TaskSource& source) {
     for (;;) {
       Admitter admitter(pool_);
-      if (attempt_erased(admitter, priority, source)) return {};
+      if (attempt(admitter, priority, source)) return {};
       Admission refusal = admitter.refusal();
       if (!purge_helps(refusal)) return refusal;
     }
@@ -189,19 +189,11 @@ class BasicThreadPool
     return admission;
   }
 
-  /// Admission with the policy.
+  /// Admission with the policy. If `deadline` ends a blocked call, the task stays in `source`.
   template <class Source>
-  void dispatch(Priority priority, const Source& source) {
+  void dispatch(Priority priority, const Source& source, TimePoint deadline = never) {
     Admitter admitter(pool_);
     if (attempt(admitter, priority, source)) return;
-    apply_policy(admitter.refusal(), priority, source, never);
-  }
-
-  /// Beside a future's allocation, inlining gains nothing. If `deadline` ends a blocked call, the
-  /// task stays in `source`.
-  void dispatch_erased(Priority priority, const detail::TaskSource& source, TimePoint deadline) {
-    Admitter admitter(pool_);
-    if (attempt_erased(admitter, priority, source)) return;
     apply_policy(admitter.refusal(), priority, source, deadline);
   }
 
@@ -223,14 +215,15 @@ class BasicThreadPool
     if (!admission && admission.reason() != Refusal::timed_out) this->refuse(admission, source);
   }
 
-  /// The two halves of a submit, for a batch.
+  /// The two halves of a submit, which a batch calls apart.
   template <class F>
   detail::TaskSubmission<Sync, F> prepare(F&& body) {
     return {pool_.link, std::forward<F>(body)};
   }
   template <class Submission>
-  void offer(Submission& submission, TimePoint deadline) {
-    dispatch_erased(Priority{}, submission.source(), deadline);
+  void offer(Submission& submission, TimePoint deadline, Priority priority = {}) {
+    // Beside a future's allocation, inlining the move would gain nothing.
+    dispatch(priority, detail::TaskSource(submission.source()), deadline);
   }
 };
 

@@ -20,9 +20,10 @@
 
 namespace ctlpool::detail {
 
-/// `Queue` meets TaskQueue, in queues/concept.hpp.
+/// `Queue` meets TaskQueue, in queues/concept.hpp. The members that change often are aligned away
+/// from those that every task reads.
 template <class Sync, class Queue>
-struct Pool {  // what changes often is kept apart from what every task reads
+struct Pool {
   using Lock = typename Sync::Lock;
 
   template <class... QueueArguments>

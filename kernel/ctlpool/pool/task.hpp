@@ -28,6 +28,9 @@ namespace detail {
 
 struct TaskAccess;
 
+template <class F>
+concept OtherThanTask = !std::is_same_v<std::decay_t<F>, Task> && TaskBody<F>;
+
 inline constexpr std::size_t inline_task_size = 48;
 inline constexpr std::size_t inline_task_alignment = 16;
 
@@ -67,9 +70,8 @@ class Task {
   Task() noexcept {}  // the storage stays unwritten
 
   /// Allocates only if `body` is over 48 bytes, aligned to over 16, or may throw when moved.
-  template <class F>
-  requires(!std::is_same_v<std::decay_t<F>, Task> && TaskBody<F>)  //
-      Task(F&& body) {  // NOLINT(bugprone-forwarding-reference-overload)
+  template <detail::OtherThanTask F>
+  Task(F&& body) {  // NOLINT(bugprone-forwarding-reference-overload)
     using Body = std::decay_t<F>;
     detail::require_callable<Body>(body);
     if constexpr (detail::fits_inline<Body>) {
