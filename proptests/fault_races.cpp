@@ -43,6 +43,23 @@ TEST_CASE("Fault 1: the pool is destroyed between a worker's 'no work' and its s
   });
 }
 
+TEST_CASE("NoStranding: a task is submitted in that same gap", "[fault_races]") {
+  const Queue queue = GENERATE(Queue::unbounded(), Queue::handoff(), Queue::priority());
+  at_each_step([&](int step) {
+    ControlledPool pool({.core_size = 1, .queue = queue, .rejection = Rejection::block});
+    Gate gate;
+    gate.occupy(pool);
+    const Pause pause(Role::worker, step);
+    gate.open();
+    const bool was_reached = Pause::is_reached_before(is_anyone_asleep);
+    if (!was_reached) Pause::end();
+    const auto future = pool.submit(nothing);
+    Pause::end();
+    CHECK(eventually([&] { return future.is_done(); }));
+    return was_reached;
+  });
+}
+
 /// Lets time pass until `count` threads have ended, or one of them has to wait for the paused one.
 void expire_workers(const Threads& threads, int count) {
   CHECK(eventually([&] {

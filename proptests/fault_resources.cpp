@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstddef>
 #include <cstdio>
+#include <exception>
 #include <functional>
 #include <memory>
 #include <new>
@@ -212,29 +213,24 @@ TEST_CASE("Fault 12: each allocation in schedule fails in turn", "[fault_resourc
       [](ControlledTimers& pool, Counted body) { return pool.submit(std::move(body)).valid(); });
 }
 
-TEST_CASE("Fault 12: purge and shutdown_now lose no task when memory runs out",
+TEST_CASE("Fault 12: without memory purge works, and shutdown_now can be tried again",
           "[fault_resources]") {
-  const Queue queue = GENERATE(Queue::bounded(2), Queue::priority());
-  const bool stops = GENERATE(false, true);
-  bool has_struck = true;
-  for (std::size_t successes = 0; has_struck; ++successes) {
-    ControlledPool pool({.core_size = 1, .queue = queue});
-    const Gate gate;
-    gate.occupy(pool);
-    const auto live = pool.submit(nothing);
-    pool.submit(nothing).cancel();
-    std::vector<Task> unrun;
-    {
-      const FailingAllocation failing(successes, Shortage::lasting);
-      (void)detail::capture(
-          [&] { stops ? (void)(unrun = pool.shutdown_now()) : (void)pool.purge(); });
-      has_struck = failing.has_struck();
-    }
-    if (!stops) CHECK(pool.try_execute(nothing));
-    if (unrun.empty()) unrun = pool.shutdown_now();
-    CHECK(unrun.size() == (stops ? 1 : 2));
-    CHECK_FALSE(live.is_done());
+  ControlledPool pool({.core_size = 1, .queue = GENERATE(Queue::bounded(2), Queue::priority())});
+  const Gate gate;
+  gate.occupy(pool);
+  const auto live = pool.submit(nothing);
+  pool.submit(nothing).cancel();
+  std::size_t purged = 0;
+  std::exception_ptr error;
+  {
+    const FailingAllocation failing(0, Shortage::lasting);
+    purged = pool.purge();
+    error = detail::capture([&] { pool.shutdown_now(); });
   }
+  CHECK(purged == 1);
+  CHECK(describe(error) == std::bad_alloc().what());
+  CHECK_FALSE(live.is_done());
+  CHECK(pool.shutdown_now().size() == 1);
 }
 
 }  // namespace test::fault_resources

@@ -54,7 +54,8 @@ TEST_CASE("invoke_all copies from an lvalue range and moves from an rvalue", "[i
   auto body = [owned = std::make_unique<int>(4)] { return *owned; };
   std::vector<decltype(body)> moved;
   moved.push_back(std::move(body));
-  CHECK(pool.invoke_all(std::move(moved)).front().get() == 4);
+  const auto results = pool.invoke_all(std::move(moved));
+  CHECK(results.at(0).get() == 4);
 }
 
 TEMPLATE_TEST_CASE("At its deadline invoke_all stops the running and cancels the rest", "[invoke]",

@@ -9,6 +9,7 @@
 #include <memory>
 #include <vector>
 
+#include "support/allocations.hpp"
 #include "support/catch.hpp"
 #include "support/controlled_sync.hpp"
 
@@ -95,15 +96,16 @@ void play(std::uint64_t capacity, bool by_priority) {
                         !model.entries.empty());
     } else if (choice < 99) {
       const int divisor = 1 + roll(5);
-      std::vector<Item> removed;
-      queue.purge([&](const Item& item) { return *item % divisor == 0; }, removed);
-      model.check_removal(removed, divisor);
+      const std::size_t spent =
+          std::erase_if(model.entries, [&](Model::Entry entry) { return entry.id % divisor == 0; });
+      RC_ASSERT(queue.purge([&](const Item& item) { return *item % divisor == 0; }) == spent);
     } else {
       queue.close();
       model.is_closed = true;
     }
     model.check_readings(queue);
   }
+  while (model.entries.size() > 2) model.check_claim(queue.evict(), true);  // two for ~TaskQueue
 }
 
 void play_without_leak(std::uint64_t capacity, bool by_priority) {
@@ -127,6 +129,25 @@ TEST_CASE("The hand-off queue holds nothing", "[queues]") {
 
 TEST_CASE("The priority queue gives the highest first, and FIFO among equals", "[queues]") {
   REQUIRE(rc::check("priority", [] { play_without_leak(detail::no_bound, true); }));
+}
+
+TEST_CASE("A large heap shrinks as it drains, and keeps its order even if it cannot", "[queues]") {
+  const bool is_short_of_memory = GENERATE(false, true);
+  constexpr std::int64_t count = 40'000;
+  std::vector<detail::HeapNode> nodes(count);
+  detail::Heap heap;
+  std::int64_t rank = 0;
+  for (detail::HeapNode& node : nodes) heap.push(rank = (rank + 7919) % count, node);
+
+  const AllocationMeter meter;
+  std::int64_t in_order = 0;
+  {
+    const FailingAllocation failing(is_short_of_memory ? 0 : SIZE_MAX, Shortage::lasting);
+    for (; !heap.empty() && heap.top_rank() == in_order; ++in_order) heap.remove(heap.top());
+  }
+  const bool has_shrunk = meter.frees() != 0;
+  CHECK(has_shrunk == !is_short_of_memory);
+  CHECK(in_order == count);
 }
 
 struct PlainTimer final : detail::Timer<Item> {

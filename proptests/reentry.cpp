@@ -127,6 +127,7 @@ TEST_CASE("Every hook, the handler and the factory may call the pool", "[reentry
   Threads threads;
   const auto probing = [&](const char* name) {
     return [&, name](auto&&...) {
+      (void)prober.pool->stats();  // even if this hook runs inside another's probe
       prober.probe();
       journal.add(name);
     };

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "support/catch.hpp"
-#include "support/controlled_sync.hpp"
+#include "support/harness.hpp"
 
 namespace test::shutdowns {
 
@@ -93,18 +93,26 @@ TEST_CASE("Joined: await_termination outlasts the workers' thread_local objects"
     Action action;
     ~Farewell() { action(); }
   };
-  std::atomic<int> farewells{0};
-  ThreadPool pool({.core_size = 4, .on_thread_start = [&] {
-                     thread_local const Farewell farewell{[&] {
-                       (void)pool.stats();
-                       ++farewells;
-                     }};
-                   }});
+  ThreadPool waiters(presets::fixed(2));
+  Action say_farewell;
+  ThreadPool pool({.core_size = 4,
+                   .on_thread_start = [&] { thread_local const Farewell farewell{say_farewell}; }});
+  Gate gate;
+  say_farewell = [&pool, hold = gate.task()] {
+    hold();
+    (void)pool.stats();
+  };
   pool.prestart_all_core_threads();
-  Caller other_waiter([&] { pool.await_termination(); });
-  finish(pool);
-  CHECK(farewells == 4);
-  other_waiter.join();
+  pool.shutdown();
+  const auto awaits = [&] { return pool.await_termination(); };
+  const Future<bool> first = waiters.submit(awaits);
+  const Future<bool> second = waiters.submit(awaits);
+  gate.await_arrivals(1);
+  CHECK_FALSE(first.wait_for(50ms));
+  CHECK_FALSE(second.is_done());
+  gate.open();
+  CHECK((first.get() && second.get()));
+  CHECK(gate.arrivals() == 4);
 }
 
 TEST_CASE("The destructor runs what is queued, joins, and calls the hook", "[shutdown]") {

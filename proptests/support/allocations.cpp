@@ -54,3 +54,11 @@ void* operator new(std::size_t bytes) {
   std::free(memory);
 }
 void operator delete(void* memory, std::size_t /*bytes*/) noexcept { operator delete(memory); }
+
+// AddressSanitizer has its own array forms, which would not call the ones above.
+void* operator new[](std::size_t bytes) { return operator new(bytes); }
+void* operator new[](std::size_t bytes, const std::nothrow_t& tag) noexcept {
+  return operator new(bytes, tag);
+}
+void operator delete[](void* memory) noexcept { operator delete(memory); }
+void operator delete[](void* memory, std::size_t /*bytes*/) noexcept { operator delete(memory); }
