@@ -28,7 +28,10 @@ prepare_row() {
 run_row() {
   prepare_row "$1" || return
   if [[ $1 == catch3 ]]; then
-    configure matrix-catch3 matrix-catch3 -DCatch2_DIR="$catch3_prefix/lib/cmake/Catch2" &&
+    # conda-forge's Catch2 needs the newer libstdc++ that is installed beside it.
+    local libraries=$catch3_prefix/lib
+    configure matrix-catch3 matrix-catch3 -DCatch2_DIR="$libraries/cmake/Catch2" \
+      -DCMAKE_EXE_LINKER_FLAGS="-L'$libraries'" -DCMAKE_BUILD_RPATH="$libraries" &&
       compile matrix-catch3 all && run_tests matrix-catch3 --label-regex '^property$'
   else
     configure "matrix-$1" "matrix-$1" && compile "matrix-$1" portable &&
