@@ -15,6 +15,7 @@ import time
 from pathlib import Path
 
 from catalogue import Problem
+from planting import replaced, write_copy
 from programs import HERE, Fields, Toolchain, all_races, run_models, write_evidence
 
 LAYERS = ("core", "pool", "queues")
@@ -37,7 +38,6 @@ Regions = dict[Position, Region]
 
 def run_with_counters(toolchain: Toolchain, program: Path) -> int:
     """Returns the number of models."""
-    program.parent.mkdir(exist_ok=True)
     raw = program.with_suffix(".raw")
     dataclasses.replace(toolchain, compiler="clang++").build(
         program, toolchain.kernel, all_races(), "-fprofile-instr-generate", "-fcoverage-mapping")
@@ -120,8 +120,11 @@ def compare_with_page(found: set[tuple[str, str]]) -> None:
 
 
 def survey(toolchain: Toolchain, program: Path) -> Fields:
-    kernel = (toolchain.kernel / "ctlpool").resolve()
-    models = run_with_counters(toolchain, program)
+    # A copy, so that an edit made meanwhile cannot shift the lines under the counters.
+    copy = program.parent.resolve() / "kernel"
+    write_copy(toolchain.kernel, copy, [], replaced)
+    kernel = copy / "ctlpool"
+    models = run_with_counters(dataclasses.replace(toolchain, kernel=copy), program)
     files = read_counters(program)
     compare_with_page(print_unreached(kernel, files))
     counts = [region.count for file, regions in files.items() for region in regions.values()

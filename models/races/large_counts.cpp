@@ -11,8 +11,7 @@ namespace ctlpool::model::large_counts {
 constexpr std::uint32_t ceiling = (1U << 29U) - 1;
 
 void every_bit() {
-  const unsigned lowest = 15 * choose(2);  // in two steps, because a choice has at most 16 ways
-  const std::uint32_t bound = 1U << (lowest + choose(lowest == 0 ? 15 : 14));
+  const std::uint32_t bound = 1U << choose(29);
   Lifecycle<ModelSync> lifecycle(CtlWord::from_bits(bound - 1));
   race(Actor("submitter a", [&] { (void)lifecycle.reserve_for_task(bound); }),
        Actor("submitter b", [&] { (void)lifecycle.reserve_for_task(bound); }));
