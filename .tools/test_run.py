@@ -80,6 +80,17 @@ class RunTest(ScratchTest):
         self.expect(1, "verify", "probe")
         self.assertEqual(list(self.evidence.parent.glob("evidence.*")), [])
 
+    def test_a_failure_under_tsan_fails_the_whole_test_run(self) -> None:
+        for part in ("models/mutants", "proptests", "proptests/against_spec", "docs/examples",
+                     "proptests/conformance", "proptests/vendoring", ".tools"):
+            self.write(f"{part}/CMakeLists.txt", "")
+        self.write("specs/CMakeLists.txt", STAND_INS.partition("stand_in(probe")[0])
+        self.write("tsan/CMakeLists.txt",
+                   "add_test(NAME tsan.race COMMAND test ! -e ../../../race)")
+        self.assertIn("Tests: 2 passed, 0 failed", self.expect(0, "test"))
+        self.write("race", "")
+        self.assertIn("Tests: 1 passed, 1 failed", self.expect(1, "test"))
+
     def test_bad_arguments_are_named(self) -> None:
         self.assertIn("unknown command 'vrify'", self.expect(2, "vrify"))
         self.assertIn("no option '--fast'", self.expect(2, "verify", "--fast"))
