@@ -174,8 +174,9 @@ class BasicThreadPool
       admission = admit(priority, source);
       return admission.reason() != Refusal::saturated;
     };
-    // A queue of short tasks drains in less time than it takes to sleep and be woken.
-    for (unsigned round = 0; round < Sync::spin_rounds(); ++round) {
+    // A queue of short tasks drains in less time than it takes to sleep and be woken. A brief spin
+    // shows whether this is one.
+    for (unsigned round = 0; round < Sync::spin_rounds(); round += 8) {
       if (deadline != never && Sync::now() >= deadline) break;
       Sync::back_off();
       if (is_decided()) return admission;
