@@ -64,7 +64,8 @@ def locate(mutant: Mutant, kernel: Path) -> list[Place]:
 def replaced(text: str, places: list[Place]) -> str:
     for place in sorted(places, key=lambda place: -place.start):
         line_ends = "\n" * text.count("\n", place.start, place.end)
-        text = text[:place.start] + one_line(place.edit.new) + line_ends + text[place.end:]
+        new = one_line(place.edit.new) or ";"  # or an `if` before it would take the next statement
+        text = text[:place.start] + new + line_ends + text[place.end:]
     return text
 
 
