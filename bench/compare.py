@@ -104,7 +104,7 @@ def main() -> None:
     parser.add_argument("build", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("only", nargs="?", default="", help="a regular expression over workloads")
     parser.add_argument("--rounds", type=int, default=5, help="samples of each (default: 5)")
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     if arguments.rounds < 1:
         parser.error(f"--rounds is {arguments.rounds}, but it must be at least 1")
     try:

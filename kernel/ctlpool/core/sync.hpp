@@ -84,7 +84,7 @@ struct StdSync {
 
   /// One round of a wait for another thread's next few instructions. It ends up sleeping, because
   /// a yield never reaches a thread of lower real-time priority.
-  [[gnu::noinline]] static void yield(unsigned round) noexcept {
+  [[gnu::cold, gnu::noinline]] static void yield(unsigned round) noexcept {
     if (round < busy_rounds) return idle_cpu(4);
     if (round < 1024) return std::this_thread::yield();
     std::this_thread::sleep_for(std::chrono::microseconds(50));
@@ -92,8 +92,9 @@ struct StdSync {
 
   /// Leaves a hot cache line to another thread for long enough to do a batch of work.
   [[gnu::noinline]] static void back_off() noexcept {
-    idle_cpu(32);
+    const TimePoint end = now() + std::chrono::microseconds(3);
     std::this_thread::yield();
+    while (now() < end) idle_cpu(1);  // only if nobody else wanted the core
   }
 
   /// Null on failure. Mapped, because a heap keeps what is freed below its last live block.

@@ -43,7 +43,7 @@ class EventCount {
     return epoch_.read();
   }
 
-  [[gnu::noinline]] void wake_waiters() noexcept {
+  [[gnu::cold, gnu::noinline]] void wake_waiters() noexcept {
     const typename Sync::Lock lock(mutex_);
     wanted_.store(false);
     ++epoch_.write();

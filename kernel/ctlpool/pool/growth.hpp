@@ -76,7 +76,8 @@ void settle_failed_start(Pool<Sync, Queue>& pool, CtlWord after_failure) noexcep
 
 /// The queue's last resort, so a failure is final.
 template <class Sync, class Queue>
-[[gnu::noinline]] bool start_if_queued(Pool<Sync, Queue>& pool, std::uint32_t bound) noexcept {
+[[gnu::cold, gnu::noinline]] bool start_if_queued(Pool<Sync, Queue>& pool,
+                                                  std::uint32_t bound) noexcept {
   const std::optional<CtlWord> granted = pool.reserve_if_queued(bound);
   if (!granted) return false;
   const Start<Sync> start = start_thread(pool, *granted, Signal::look);

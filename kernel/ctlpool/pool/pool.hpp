@@ -72,7 +72,7 @@ struct Pool {
     if (idle.load("SubmitReadIdle").needs_wake()) wake_one();
   }
 
-  [[gnu::noinline]] void wake_one() noexcept {
+  [[gnu::cold, gnu::noinline]] void wake_one() noexcept {
     Lock lock(mutex);
     idle.wake_one(lock);
   }

@@ -102,7 +102,7 @@ class BlockChain {
     free_blocks(surplus);
   }
 
-  [[gnu::noinline]] bool append(std::uint64_t number) noexcept {
+  [[gnu::cold, gnu::noinline]] bool append(std::uint64_t number) noexcept {
     typename Sync::Lock lock(mutex_);
     if (lists_.read().appended == number && lists_.read().spares == 0) {
       lock.unlock();  // or consumers would fall behind, and make the next block a new one too
@@ -124,7 +124,7 @@ class BlockChain {
     return true;
   }
 
-  [[gnu::noinline]] void enter(std::uint64_t number) noexcept {
+  [[gnu::cold, gnu::noinline]] void enter(std::uint64_t number) noexcept {
     const typename Sync::Lock lock(mutex_);
     Lists& lists = lists_.write();
     if (lists.entered != number) return;  // another consumer was first
