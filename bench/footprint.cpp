@@ -74,6 +74,13 @@ Burst burst(Queue queue, std::size_t tasks) {
           resident_bytes() - before};
 }
 
+/// Two bursts go first, unmeasured: the first touch of a page in a virtual machine can cost the
+/// host several times what the pool spends on it, and only a large burst would meet such pages.
+Result burst_cost(Queue queue, std::size_t tasks) {
+  for (int round = 0; round < 2; ++round) burst(queue, tasks);
+  return burst(queue, tasks).per_task;
+}
+
 Result timers_set_and_cancelled(std::size_t count) {
   ScheduledPool timers(presets::fixed(1));
   std::vector<Future<void>> futures(count);
@@ -124,10 +131,10 @@ bool add_workloads() {
              [] { return Result{burst(Queue::unbounded(), 2 * million).bytes_per_task}; });
   bench::add("bytes_kept",
              [] { return Result{burst(Queue::unbounded(), 2 * million).bytes_kept}; });
-  bench::add("queued_small", [] { return burst(Queue::unbounded(), million).per_task; });
-  bench::add("queued_large", [] { return burst(Queue::unbounded(), 10 * million).per_task; });
-  bench::add("priority_small", [] { return burst(Queue::priority(), million / 10).per_task; });
-  bench::add("priority_large", [] { return burst(Queue::priority(), million).per_task; });
+  bench::add("queued_small", [] { return burst_cost(Queue::unbounded(), million); });
+  bench::add("queued_large", [] { return burst_cost(Queue::unbounded(), 10 * million); });
+  bench::add("priority_small", [] { return burst_cost(Queue::priority(), million / 10); });
+  bench::add("priority_large", [] { return burst_cost(Queue::priority(), million); });
   bench::add("workers_small", [] { return tiny_tasks_on(100); });
   bench::add("workers_large", [] { return tiny_tasks_on(1000); });
   bench::add("timers_small", [] { return timers_set_and_cancelled(million / 10); });

@@ -70,17 +70,28 @@ class Heap {
   };
 
   static constexpr std::size_t kept_entries = 16384;
+  static constexpr std::size_t arity = 8;  // in a large heap each level is a cache miss
+
+  static std::size_t parent(std::size_t position) noexcept { return (position - 1) / arity; }
+
+  /// Of the siblings that start at `eldest`, the one that goes first.
+  [[nodiscard]] std::size_t first_among(std::size_t eldest) const noexcept {
+    std::size_t first = eldest;
+    for (std::size_t other = eldest + 1; other < eldest + arity && other < size_; ++other) {
+      if (entries_[other].is_before(entries_[first])) first = other;
+    }
+    return first;
+  }
 
   /// Puts `entry` where it belongs, starting from the vacant position `hole`.
   [[gnu::noinline]] void sift(std::size_t hole, const Entry entry) noexcept {
-    for (; hole != 0 && entry.is_before(entries_[(hole - 1) / 2]); hole = (hole - 1) / 2) {
-      place(hole, entries_[(hole - 1) / 2]);
+    for (; hole != 0 && entry.is_before(entries_[parent(hole)]); hole = parent(hole)) {
+      place(hole, entries_[parent(hole)]);
     }
-    for (std::size_t child = 2 * hole + 1; child < size(); child = 2 * hole + 1) {
-      if (child + 1 < size() && entries_[child + 1].is_before(entries_[child])) ++child;
+    while (arity * hole + 1 < size_) {
+      const std::size_t child = first_among(arity * hole + 1);
       if (!entries_[child].is_before(entry)) break;
-      place(hole, entries_[child]);
-      hole = child;
+      place(std::exchange(hole, child), entries_[child]);
     }
     place(hole, entry);
   }
