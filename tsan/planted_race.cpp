@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: MIT
-// Two tasks write one int with nothing to order them. ThreadSanitizer must fail this program.
+// Two tasks write one counter with nothing to order them. ThreadSanitizer must fail this program.
 #include <atomic>
+#include <cstdint>
 #include <ctlpool/ctlpool.hpp>
 #include <thread>
 
 int main() {
-  int unguarded = 0;
+  // Eight bytes to itself: ThreadSanitizer remembers only a few accesses to each such word, and
+  // loads of a neighbour would push the first write out.
+  std::uint64_t unguarded = 0;
   std::atomic<int> arrivals{0};  // relaxed: it lines the tasks up, and orders nothing
   const auto await_arrivals = [&](int count) {
     while (arrivals.load(std::memory_order_relaxed) < count) std::this_thread::yield();
