@@ -13,17 +13,15 @@ AdmitReadWord(t, task) ==
   /\ UNCHANGED ctl
 
 AdmitReadLimits(t, e) ==
-  LET offer == <<[Do("Offer") EXCEPT !.bound = pool.max]>>
-  IN  Reads(t, IF ThreadsFirst
-               THEN Step("AdmitReadIdle")
-                    \o When(e.seen.count < pool.max, Grow(pool.max))
-                    \o offer
-               ELSE When(e.seen.count < pool.core, Grow(pool.core))
-                    \o When(e.seen.count = 0 /\ pool.core = 0, Step("AdmitCheckQueue"))
-                    \o When(HandsOff, Step("AdmitReadIdle"))
-                    \o offer)
+  LET bound == IF ThreadsFirst THEN pool.max ELSE CoreOrOne
+      grow == IF e.seen.count = 0 THEN <<[Do("AdmitCheckQueue") EXCEPT !.bound = bound]>>
+              ELSE When(e.seen.count < bound, Grow(bound))
+      offer == <<[Do("Offer") EXCEPT !.bound = pool.max]>>
+  IN  Reads(t, IF ThreadsFirst THEN Step("AdmitReadIdle") \o grow \o offer
+               ELSE grow \o When(HandsOff, Step("AdmitReadIdle")) \o offer)
 
-AdmitCheckQueue(t) == Reads(t, When(~HasWork, Grow(1)))
+\* The first worker's task must not overtake one that is queued.
+AdmitCheckQueue(t, e) == Reads(t, When(~HasWork, Grow(e.bound)))
 
 AdmitReadIdle(t) == Reads(t, When(pool.sleepers # <<>>, Step("ClaimSleeper")))
 
@@ -37,13 +35,15 @@ ClaimSleeper(t) ==
 
 ClaimNobody(t) == Lock(t) /\ pool.sleepers = <<>> /\ Reads(t, <<>>)
 
-\* A queue that is both full and closed may say either.
+\* A queue that is both full and closed may say either. A lone worker is never
+\* started past a full queue, whose tasks it would overtake.
 Offer(t, e) ==
   \/ /\ Len(pool.queue) < Capacity /\ ~pool.closed
      /\ pool' = [pool EXCEPT !.queue = Append(@, Offered(t))]
      /\ Becomes(t, Instead(t, Step("SubmitReadIdle") \o Step("SubmitReadWord")))
      /\ UNCHANGED ctl
-  \/ Len(pool.queue) >= Capacity /\ Reads(t, Grow(e.bound) \o Step("RefuseReadWord"))
+  \/ /\ Len(pool.queue) >= Capacity
+     /\ Reads(t, When(e.bound > 1 \/ Capacity = 0, Grow(e.bound)) \o Step("RefuseReadWord"))
   \/ pool.closed /\ Reads(t, <<>>)
 
 SubmitReadIdle(t) == Reads(t, When(NeedsWakeWithout(t), Step("WakeOne")))

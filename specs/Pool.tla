@@ -34,6 +34,7 @@ Proceed(t) ==
          [] at = "SearchOrRest"        -> \/ RestReadWord(t)
                                           \/ ~threads[t].searching /\ StartSearch(t)
                                           \/ threads[t].searching /\ WorkerReadWord(t)
+         [] at = "StartSearch"         -> StartSearch(t)
          [] at = "StopSearch"          -> StopSearch(t)
          [] at = "RelayCheckQueue"     -> RelayCheckQueue(t)
          [] at = "WakeOne"             -> WakeOne(t) \/ WakeNobody(t)
@@ -62,7 +63,7 @@ Proceed(t) ==
          [] at = "Terminate"           -> Terminate(t)
 
          [] at = "AdmitReadLimits"     -> AdmitReadLimits(t, e)
-         [] at = "AdmitCheckQueue"     -> AdmitCheckQueue(t)
+         [] at = "AdmitCheckQueue"     -> AdmitCheckQueue(t, e)
          [] at = "AdmitReadIdle"       -> AdmitReadIdle(t)
          [] at = "ClaimSleeper"        -> ClaimSleeper(t) \/ ClaimNobody(t)
          [] at = "Offer"               -> Offer(t, e)

@@ -91,6 +91,6 @@ Offered(t) == Last(Plan(t)).task
 NeedsWakeWithout(t) ==
   pool.sleepers # <<>> /\ \A u \in DOMAIN threads : u = t \/ ~threads[u].searching
 
-Wakened(thread) ==
-  [thread EXCEPT !.searching = TRUE, !.plan = Step("Sleep") \o Step("WorkerReadWord")]
+\* It is no searcher until it runs: it may have to wait long for a CPU.
+Wakened(thread) == [thread EXCEPT !.plan = Step("Sleep") \o Step("StartSearch")]
 ==============================================================================

@@ -25,19 +25,21 @@ inline Outcome admit_read_word(const Move& m) {
 inline Outcome admit_read_limits(const Move& m) {
   const Limits limits = m.pool.limits;
   const Small count = m.now.seen.count;
+  const Small bound = m.constants.threads_first ? limits.max : limits.core_or_one();
+  const Todo start = count == 0 ? Todo{.at = At::admit_check_queue, .bound = bound}
+                                : when(count < bound, grow(bound));
   const Todo offer{.at = At::offer, .bound = limits.max};
   if (m.constants.threads_first) {
-    m.then({{At::admit_read_idle}, when(count < limits.max, grow(limits.max)), offer});
+    m.then({{At::admit_read_idle}, start, offer});
   } else {
-    m.then({when(count < limits.core, grow(limits.core)),
-            when(count == 0 && limits.core == 0, {At::admit_check_queue}),
-            when(m.constants.hands_off(), {At::admit_read_idle}), offer});
+    m.then({start, when(m.constants.hands_off(), {At::admit_read_idle}), offer});
   }
   return m.limits();
 }
 
+/// The first worker's task must not overtake one that is queued.
 inline Outcome admit_check_queue(const Move& m) {
-  m.then({when(!m.has_work(), grow(1))});
+  m.then({when(!m.has_work(), grow(m.now.bound))});
   return m.has_work();
 }
 
@@ -59,14 +61,16 @@ inline Outcome claim_nobody(const Move& m) {
   return m.pool.sleepers.empty() ? Outcome(0) : disabled;
 }
 
-/// The choice is the verdict: a queue that is both full and closed may say either.
+/// The choice is the verdict: a queue that is both full and closed may say either. A lone worker is
+/// never started past a full queue, whose tasks it would overtake.
 inline Outcome offer(const Move& m) {
   const bool is_full = m.pool.queue.size() >= m.constants.capacity;
   if (m.choice == accepted && !is_full && !m.pool.closed) {
     m.pool.queue.push_back(m.offered());
     m.instead({{At::submit_read_idle}, {At::submit_read_word}});
   } else if (m.choice == full && is_full) {
-    m.then({grow(m.now.bound), {At::refuse_read_word}});
+    const bool may_grow = m.now.bound > 1 || m.constants.capacity == 0;
+    m.then({when(may_grow, grow(m.now.bound)), {At::refuse_read_word}});
   } else if (m.choice != closed || !m.pool.closed) {
     return disabled;
   }

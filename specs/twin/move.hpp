@@ -67,10 +67,10 @@ struct Move {
   }
   [[nodiscard]] bool needs_wake() const { return !pool.sleepers.empty() && searchers() == 0; }
 
+  /// It is no searcher until it runs: it may have to wait long for a CPU.
   void wake(Small sleeper) const {
     pool.sleepers.remove(sleeper);
-    pool.threads[sleeper].searching = true;
-    replan(pool.threads[sleeper], {{At::sleep}, {At::worker_read_word}});
+    replan(pool.threads[sleeper], {{At::sleep}, {At::start_search}});
   }
 
   [[nodiscard]] Outcome word() const { return pack(pool.ctl.word()); }

@@ -95,9 +95,9 @@ enum class At : Small {
   start_thread, give_back, abandon_read_word, terminate_read, terminate_check_queue, tidy_cas,
   terminate,
   // worker.hpp
-  worker_begin, worker_read_word, worker_read_limits, poll, search_or_rest, stop_search,
-  relay_check_queue, wake_one, task_done, rest_read_word, rest_check_queue, retire_cas, park,
-  park_check_queue, unpark, sleep, timed_sleep, worker_end,
+  worker_begin, worker_read_word, worker_read_limits, poll, search_or_rest, start_search,
+  stop_search, relay_check_queue, wake_one, task_done, rest_read_word, rest_check_queue, retire_cas,
+  park, park_check_queue, unpark, sleep, timed_sleep, worker_end,
   // control.hpp
   advance_cas, close_queue, wake_all, evict, wake_or_count, resize_count_queue, resize_read_word,
 };

@@ -162,6 +162,7 @@ inline constexpr std::array rules{
     Rule{At::search_or_rest, "RestReadWord", rest_read_word, Needs::mutex},
     Rule{At::search_or_rest, "StartSearch", start_search},
     Rule{At::search_or_rest, "WorkerReadWord", search_on},
+    Rule{At::start_search, "StartSearch", start_search},
     Rule{At::stop_search, "StopSearch", stop_search},
     Rule{At::relay_check_queue, "RelayCheckQueue", relay_check_queue},
     Rule{At::wake_one, "WakeOne", wake_one, Needs::mutex},
