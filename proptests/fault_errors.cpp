@@ -15,30 +15,6 @@ namespace test::fault_errors {
 
 using Catch::Matchers::ContainsSubstring;
 
-template <class Pool>
-void leave_last_owner_to_task() {
-  auto pool = std::make_shared<Pool>(presets::single_thread());
-  Gate gate;
-  pool->execute(Action([pool, hold = gate.task()] { hold(); }));
-  pool.reset();
-  gate.open();
-  for (;;) pause();  // until the abort, or the child's alarm
-}
-
-void destroy_in_termination_hook() {
-  std::unique_ptr<ThreadPool> pool;
-  pool = std::make_unique<ThreadPool>(Options{.on_terminated = [&] { pool.reset(); }});
-  pool->shutdown();
-}
-
-TEST_CASE("Fault 6: a task holds the last shared_ptr to its pool", "[fault_errors]") {
-  const ChildEnding ending = run_in_child(GENERATE(&leave_last_owner_to_task<ThreadPool>,
-                                                   &leave_last_owner_to_task<ScheduledPool>,
-                                                   &destroy_in_termination_hook));
-  CHECK(ending.signal == SIGABRT);
-  CHECK_THAT(ending.errors, ContainsSubstring("destroyed on one of its own workers"));
-}
-
 TEST_CASE("Fault 6: a task or a hook waits for its own pool", "[fault_errors]") {
   const std::string call = GENERATE("await_termination", "wait_idle", "shutdown_within");
   Journal errors;

@@ -103,7 +103,7 @@ TEST_CASE("explain names each trap, and is silent where there is none", "[option
       {presets::cached(), "can start up to 536870911 threads"},
       {{.queue = Queue::handoff(), .rejection = Rejection::discard_oldest}, "no oldest task"},
       {{.queue = bounded, .rejection = Rejection::discard}, "leaves no trace"},
-      {{.queue = bounded, .rejection = Rejection::block}, "nobody makes room"},
+      {{.queue = bounded, .rejection = Rejection::block}, "runs its task itself"},
       {{.rejection = Rejection::block, .rejection_handler = [](Task, Refusal) {}}, "is ignored"},
       {{.core_size = 0, .keep_alive = 0s}, "keep_alive 0"},
   };

@@ -98,7 +98,9 @@ void play(std::uint64_t capacity, bool by_priority) {
       const int divisor = 1 + roll(5);
       const std::size_t spent =
           std::erase_if(model.entries, [&](Model::Entry entry) { return entry.id % divisor == 0; });
+      for (std::size_t husk = 0; husk < spent; ++husk) queue.husks().add();
       RC_ASSERT(queue.purge([&](const Item& item) { return *item % divisor == 0; }) == spent);
+      RC_ASSERT(queue.husks().count() == 0U);
     } else {
       queue.close();
       model.is_closed = true;
@@ -135,7 +137,7 @@ TEST_CASE("A large heap shrinks as it drains, and keeps its order even if it can
   const bool is_short_of_memory = GENERATE(false, true);
   constexpr std::int64_t count = 40'000;
   std::vector<detail::HeapNode> nodes(count);
-  detail::Heap heap;
+  detail::Heap<ControlledSync> heap;
   std::int64_t rank = 0;
   for (detail::HeapNode& node : nodes) heap.push(rank = (rank + 7919) % count, node);
 

@@ -104,13 +104,13 @@ class FakeRoot {
     std::ofstream(root_ + path) << text << '\n';
   }
 
-  [[nodiscard]] std::size_t cpus() const { return detail::cgroup_cpus(root_); }
+  [[nodiscard]] std::size_t cpus() const { return detail::os::cgroup_cpus(root_); }
 
  private:
   std::string root_ = std::filesystem::temp_directory_path() / "ctlpool-XXXXXX";
 };
 
-using detail::no_quota;
+using detail::os::no_quota;
 
 TEST_CASE("A cgroup v2 quota rounds up, and the tightest ancestor counts", "[threads]") {
   const FakeRoot root("0::/a/b", "30 22 0:26 / /cg rw shared:4 - cgroup2 cgroup2 rw,nsdelegate");
@@ -158,7 +158,7 @@ TEST_CASE("A container's mount of its own subtree counts, and another's does not
 }
 
 TEST_CASE("Without /proc there is no quota", "[threads]") {
-  CHECK(detail::cgroup_cpus("/dev/null") == no_quota);
+  CHECK(detail::os::cgroup_cpus("/dev/null") == no_quota);
 }
 
 }  // namespace test::workers

@@ -19,5 +19,10 @@ const Model two_workers_model({"destruction_against_worker_exit.two_workers",
                                promises,
                                {.preemptions = 3}},
                               [] { run({.core_size = 2}); });
+/// The third ends while the second is joining the first.
+const Model three_workers_model({"destruction_against_worker_exit.three_workers",
+                                 promises,
+                                 {.preemptions = 1}},
+                                [] { run({.core_size = 3}); });
 
 }  // namespace ctlpool::model::destruction_against_worker_exit

@@ -17,7 +17,14 @@ inline void expect_no_lock(Site site = {}) {
   expect(locks_held() == 0, "NoUserCodeUnderLock: the pool ran the user's code under a lock", site);
 }
 
-[[nodiscard]] inline bool is_on_worker() { return ModelSync::thread_slot() != nullptr; }
+[[nodiscard]] inline bool is_on_worker() {
+  using Presence = ctlpool::detail::Presence<ModelSync>;
+  const auto* presence = static_cast<const Presence*>(ModelSync::thread_slot());
+  while (presence != nullptr && presence->role != ctlpool::detail::Role::worker) {
+    presence = presence->outer();
+  }
+  return presence != nullptr;
+}
 
 class Job {
  public:

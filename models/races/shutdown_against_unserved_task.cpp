@@ -19,9 +19,8 @@ void is_abandoned() {
 /// the oldest task. Through the public calls that takes more preemptions than a search can afford.
 void is_discarded() {
   namespace kernel = ctlpool::detail;
-  const Options options{.core_size = 0};
-  kernel::Pool<ModelSync, kernel::SelectedQueue<ModelSync, Task>> pool(
-      kernel::settings_of(options), kernel::sizing_of(options), 1U, false);
+  kernel::PolicyPool<ModelSync, kernel::SelectedQueue<ModelSync, Task>> pool({.core_size = 0}, 1U,
+                                                                             false);
   const auto submit = [&] {
     kernel::with_source<kernel::OnRefusal::may_consume>(
         [] {},
@@ -33,7 +32,7 @@ void is_discarded() {
          kernel::discard_oldest(pool);
        }));
   wind_down();
-  kernel::await_termination(pool, never);
+  pool.await_termination(never);
 }
 
 constexpr const char* promises = "Terminates";

@@ -16,14 +16,18 @@ namespace ctlpool::model {
 /// The spec has no timers, no purge and no allocation failure.
 enum class Spec : std::uint8_t { follows, does_not_cover };
 
+/// A pool without a start hook counts a new worker as free at once.
+enum class StartHook : std::uint8_t { checks, none };
+
 template <class AnyPool>
 class BasicTrial {
  public:
-  BasicTrial(Options options, Spec spec)
+  BasicTrial(Options options, Spec spec, StartHook start_hook = StartHook::checks)
       : most_workers_(options.max_size.value_or(std::max<std::size_t>(*options.core_size, 1))),
         grows_first_(options.growth == Growth::threads_first) {
     if (spec == Spec::follows) refine(options);
     add_hooks(options);
+    if (start_hook == StartHook::none) options.on_thread_start = nullptr;
     pool_.emplace(std::move(options));
   }
 
@@ -166,8 +170,9 @@ class BasicTrial {
 };
 
 struct Trial : BasicTrial<BasicThreadPool<ModelSync>> {
-  explicit Trial(Options options, Spec spec = Spec::follows)
-      : BasicTrial(std::move(options), spec) {}
+  explicit Trial(Options options, Spec spec = Spec::follows,
+                 StartHook start_hook = StartHook::checks)
+      : BasicTrial(std::move(options), spec, start_hook) {}
 };
 
 }  // namespace ctlpool::model

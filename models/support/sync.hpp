@@ -198,7 +198,37 @@ class Thread {
   static void name_self(const char* /*name*/) noexcept {}
 
  private:
+  friend class DetachedThread;
   detail::Object object_;
+};
+
+/// A model leaves no thread unjoined, so a scenario whose pool destroys itself has one of these,
+/// and it takes the thread that would be detached. Its destructor joins that thread.
+class DetachedThread {
+ public:
+  DetachedThread() noexcept { current_ = this; }
+  DetachedThread(const DetachedThread&) = delete;
+  DetachedThread& operator=(const DetachedThread&) = delete;
+  ~DetachedThread() {
+    started_.wait();
+    thread_.join();
+    current_ = nullptr;
+  }
+
+  static int start(void (*entry)(void*), void* argument, Site site) noexcept {
+    expect(current_ != nullptr,
+           "a pool was destroyed on its own thread, in a scenario that has no DetachedThread",
+           site);
+    detail::start(current_->thread_.object_, entry, argument, "reaper", site);
+    current_->started_.open();
+    return 0;
+  }
+
+ private:
+  static inline DetachedThread* current_ = nullptr;
+
+  Thread thread_;
+  Gate started_;
 };
 
 struct ModelSync {
@@ -213,6 +243,35 @@ struct ModelSync {
 
   [[nodiscard]] static detail::TimePoint now() noexcept { return detail::now(); }
   [[nodiscard]] static void*& thread_slot() noexcept { return detail::thread_slot(); }
+  [[nodiscard]] static int start_detached(void (*entry)(void*), void* argument,
+                                          Site site = {}) noexcept {
+    return DetachedThread::start(entry, argument, site);
+  }
+
+  [[nodiscard]] static std::uintptr_t stack_position() noexcept {
+    return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+  }
+  /// So large that a task nests on a stand-in only in a pool that has a stack_size.
+  [[nodiscard]] static std::size_t default_stack_size() noexcept { return std::size_t{8} << 20U; }
+
+  /// A model's threads inherit nothing, and never fork.
+  struct Inheritance {
+    struct Starter {};
+    struct Loan {
+      explicit Loan(const Inheritance& /*lender*/) noexcept {}
+    };
+    void complete(const Starter& /*starter*/) const noexcept {}
+  };
+  struct ForkWatch {
+    [[nodiscard]] static bool has_forked() noexcept { return false; }
+  };
+
+  /// A spin that is skipped is one of no rounds, which models cover.
+  struct SpinRecord {
+    [[nodiscard]] static bool allows_spin() noexcept { return true; }
+    static void note(bool /*has_paid*/) noexcept {}
+  };
+  [[nodiscard]] static SpinRecord caller_spins() noexcept { return {}; }
 
   [[nodiscard]] static unsigned spin_rounds() noexcept { return detail::spin_rounds(); }
   static void pause(unsigned /*round*/) noexcept {}
@@ -224,9 +283,11 @@ struct ModelSync {
     return detail::allocate_block(bytes);
   }
   static void free_block(void* block, std::size_t /*bytes*/) noexcept { ::operator delete(block); }
+  static void trim_heap() noexcept {}
 
   static constexpr std::size_t block_cells = 2;
   static constexpr std::size_t spare_blocks = 1;
+  static constexpr std::size_t few_entries = 2;
   static constexpr std::size_t cache_line = 16;
 
   static void check(bool holds, const char* message, Site site = {}) noexcept {

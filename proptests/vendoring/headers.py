@@ -8,9 +8,12 @@ from pathlib import Path
 from trial import KERNEL, ROOT, Trial
 
 HEADERS = sorted((KERNEL / "ctlpool").rglob("*.hpp"))
-MAY_INCLUDE = {"core": {"core"}, "pool": {"pool", "core"}, "queues": {"queues", "core"},
-               "exec": {"exec", "pool", "queues", "core"},
-               "ctlpool": {"exec", "pool", "queues", "core"}}
+LOWER = {"core", "os", "base"}
+MAY_INCLUDE = {"core": {"core", "os"}, "os": {"core", "os"}, "base": LOWER,
+               "task": LOWER | {"task"}, "queues": LOWER | {"queues"},
+               "pool": LOWER | {"task", "queues", "pool"},
+               "exec": LOWER | {"task", "queues", "pool", "exec"},
+               "ctlpool": {"core", "exec"}}
 
 
 def kernel_includes(file: Path) -> list[Path]:
@@ -28,7 +31,7 @@ class Headers(Trial):
         # Most of the time goes into the standard headers of sync.hpp. They are parsed once, and
         # given only to headers that include sync.hpp anyway.
         sync = KERNEL / "ctlpool/core/sync.hpp"
-        text = "".join(header.read_text() for header in [sync, *kernel_includes(sync)])
+        text = "".join(header.read_text() for header in HEADERS if reaches(sync, header))
         self.write("standard.hpp", "".join(re.findall(r"#include <.*>\n", text)))
         self.compile("-x", "c++-header", "standard.hpp", "-o", "standard.hpp.gch")
 
@@ -36,7 +39,7 @@ class Headers(Trial):
             with self.subTest(header.name):
                 self.assertTrue(header.read_text().startswith("// SPDX-License-Identifier: MIT\n"))
                 self.write("alone.cpp", f"#include <{header.relative_to(KERNEL)}>\n" * 2)
-                if header.parent.name == "core":
+                if header.parent.name in ("core", "os"):
                     flags = ["-fno-exceptions", "-fno-rtti"]
                 else:
                     flags = ["-include", "standard.hpp"] if reaches(header, sync) else []
@@ -47,6 +50,10 @@ class Headers(Trial):
         self.assertTrue(edges)
         self.assertEqual([f"{header} includes {target}" for header, target in edges
                           if target.parent.name not in MAY_INCLUDE[header.parent.name]], [])
+
+        system = re.compile(r"#include <.*\.h>")
+        self.assertEqual([header for header in HEADERS
+                          if header.parent.name != "os" and system.search(header.read_text())], [])
 
         specs = list((ROOT / "specs").rglob("*.[ch]pp"))
         self.assertTrue(specs)

@@ -29,6 +29,8 @@ namespace ctlpool {
 
 template <class Sync = StdSync>
 class Lifecycle {
+  static_assert(detail::LifecycleSync<Sync>);
+
  public:
   Lifecycle() = default;
   explicit Lifecycle(CtlWord initial) : word_(initial.bits()) {}

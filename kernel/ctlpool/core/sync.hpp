@@ -1,140 +1,96 @@
 // SPDX-License-Identifier: MIT
-// The seam. Everything that synchronises goes through one template parameter, `Sync`. This is the
-// production one; a model checker supplies its own with the same members and runs the same code.
+// The seam. Everything that synchronises goes through one template parameter, `Sync`, whose
+// contract is here. StdSync, in os/, is the production one; a model checker supplies its own and
+// runs the same code.
 #pragma once
 
-#include <sys/mman.h>
-
-#include <atomic>
-#include <chrono>
-#include <condition_variable>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <cstdio>
-#include <cstdlib>
-#include <mutex>
-#include <thread>
 
+#include "os/std_sync.hpp"
 #include "thread.hpp"
+#include "time.hpp"
 
-namespace ctlpool {
+namespace ctlpool::detail {
 
-using TimePoint = std::chrono::steady_clock::time_point;
-inline constexpr TimePoint never = TimePoint::max();
+// clang-format off
 
-struct StdSync {
-  template <class T>
-  using Atomic = std::atomic<T>;
-  using Mutex = std::mutex;
-  using Lock = std::unique_lock<std::mutex>;
-  using Thread = detail::PosixThread;
+/// What Lifecycle needs. Atomic, Mutex and Lock are used like their standard namesakes.
+template <class Sync>
+concept LifecycleSync = requires(typename Sync::Lock& lock, typename Sync::Condition& condition) {
+  typename Sync::template Atomic<std::uint32_t>;
+  typename Sync::Mutex;
 
-  class Condition {
-   public:
-    /// False if `deadline` passed. May return true for no reason.
-    [[gnu::noinline]] bool wait_until(Lock& lock, TimePoint deadline) {
-      if (deadline != never) return native_.wait_until(lock, deadline) != std::cv_status::timeout;
-      native_.wait(lock);
-      return true;
-    }
-    void notify_one() noexcept { native_.notify_one(); }
-    void notify_all() noexcept { native_.notify_all(); }
+  // False if the deadline passed. May return true for no reason.
+  { condition.wait_until(lock, never) } -> std::convertible_to<bool>;
+  condition.notify_all();
 
-   private:
-    std::condition_variable native_;
-  };
-
-  /// Plain data that threads share. A checker reports two accesses that nothing orders.
-  template <class T>
-  class Guarded {
-   public:
-    Guarded() = default;
-    explicit Guarded(T value) : value_(std::move(value)) {}
-    [[nodiscard]] const T& read() const noexcept { return value_; }
-    [[nodiscard]] T& write() noexcept { return value_; }
-
-   private:
-    [[no_unique_address]] T value_{};  // lets a neighbour use T's tail padding
-  };
-
-  [[nodiscard]] static TimePoint now() noexcept { return std::chrono::steady_clock::now(); }
-
-  /// One pointer that belongs to the calling thread.
-  [[nodiscard]] static void*& thread_slot() noexcept {
-    thread_local void* slot = nullptr;
-    return slot;
-  }
-
-  /// How often to look, with pause() in between, before going to sleep.
-  [[nodiscard]] static constexpr unsigned spin_rounds() noexcept { return 64; }
-
-  /// One round of a spin that gives up by itself. It soon yields, since the thread that it waits
-  /// for may need this very core. But a yield to a stranger loses a whole time slice, which a
-  /// sleeper's wake-up would cut short: after one, this thread's spins run out at once for a while.
-  [[gnu::noinline]] static void pause(unsigned round) noexcept {
-    if (round < busy_rounds) return idle_cpu(4);
-    thread_local TimePoint crowded_until;
-    const TimePoint start = now();
-    if (start < crowded_until) return;
-    std::this_thread::yield();
-    if (now() - start > std::chrono::milliseconds(1)) {
-      crowded_until = start + std::chrono::milliseconds(100);
-    }
-  }
-
-  /// One round of a wait for another thread's next few instructions. It ends up sleeping, because
-  /// a yield never reaches a thread of lower real-time priority.
-  [[gnu::cold, gnu::noinline]] static void yield(unsigned round) noexcept {
-    if (round < busy_rounds) return idle_cpu(4);
-    if (round < 1024) return std::this_thread::yield();
-    std::this_thread::sleep_for(std::chrono::microseconds(50));
-  }
-
-  /// Leaves a hot cache line to another thread for long enough to do a batch of work.
-  [[gnu::noinline]] static void back_off() noexcept {
-    const TimePoint end = now() + std::chrono::microseconds(3);
-    std::this_thread::yield();
-    while (now() < end) idle_cpu(1);  // only if nobody else wanted the core
-  }
-
-  /// Null on failure. Mapped, because a heap keeps what is freed below its last live block.
-  [[nodiscard]] static void* allocate_block(std::size_t bytes) noexcept {
-    int flags = MAP_PRIVATE | MAP_ANONYMOUS;
-#ifdef MAP_POPULATE
-    flags |= MAP_POPULATE;  // one system call, not a fault for each page
-#endif
-    void* block = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, flags, -1, 0);
-    return block == MAP_FAILED ? nullptr : block;
-  }
-  static void free_block(void* block, std::size_t bytes) noexcept { munmap(block, bytes); }
-
-  static constexpr std::size_t block_cells = 1024;  ///< A power of two spares a division.
-  static constexpr std::size_t spare_blocks = 16;   ///< Emptied blocks that an idle queue keeps.
-  static constexpr std::size_t cache_line = 128;    ///< Two lines, since they prefetch in pairs.
-
-  /// On in every build: each use guards against corruption or a hang.
-  static void check(bool holds, const char* message) noexcept {
-    if (holds) return;
-    std::fprintf(stderr, "ctlpool: %s\n", message);
-    std::abort();
-  }
-
-  /// Tells a checker that the operation just before it was the named spec action. `value` is the
-  /// ctl word after an action on the word, and otherwise the outcome.
-  static void step(const char* /*action*/, std::uint64_t /*value*/ = 0) noexcept {}
-
- private:
-  static constexpr unsigned busy_rounds = 8;
-
-  static void idle_cpu(int times) noexcept {
-    for (; times != 0; --times) {
-#if defined(__x86_64__) || defined(__i386__)
-      __builtin_ia32_pause();
-#elif defined(__aarch64__)
-      asm volatile("isb");
-#endif
-    }
-  }
+  // Ends the program unless the condition holds. Each use guards against corruption or a hang.
+  Sync::check(true, "message");
+  // Tells a checker that the operation just before it was the named spec action. The value is the
+  // ctl word after an action on the word, and otherwise the outcome.
+  Sync::step("action", std::uint64_t{});
 };
 
-}  // namespace ctlpool
+/// How a thread waits without a condition.
+template <class Sync>
+concept SpinningSync = requires(unsigned round) {
+  // A spin that ends in a sleep has so many rounds. Each has one pause, which keeps the CPU.
+  { Sync::spin_rounds() } -> std::convertible_to<unsigned>;
+  Sync::pause(round);
+  // Keeps the CPU too, but leaves a hot cache line to another thread for a batch of work.
+  Sync::back_off();
+  // One round of a wait for another thread's next few instructions. It soon gives the CPU away.
+  Sync::yield(round);
+
+  // Whether spins have been paying: a worker has a record of its own, and callers this one.
+  typename Sync::SpinRecord;
+  { Sync::caller_spins().allows_spin() } -> std::same_as<bool>;
+  Sync::caller_spins().note(true);
+};
+
+/// Threads, and the process that they live in.
+template <class Sync>
+concept ThreadingSync = requires(typename Sync::Thread& thread, void (*entry)(void*), void* argument) {
+  // Each returns 0, or an errno value if `entry` will never be called.
+  { thread.start(entry, argument, ThreadSetup()) } -> std::convertible_to<int>;
+  { Sync::start_detached(entry, argument) } -> std::convertible_to<int>;
+  thread.join();
+  Sync::Thread::name_self("name");
+
+  // One pointer that belongs to the calling thread.
+  { Sync::thread_slot() } -> std::same_as<void*&>;
+  { Sync::stack_position() } -> std::same_as<std::uintptr_t>;
+  { Sync::default_stack_size() } -> std::same_as<std::size_t>;
+
+  typename Sync::Inheritance;  // what a pool's threads get from the thread that made it
+  { typename Sync::ForkWatch().has_forked() } -> std::same_as<bool>;
+};
+
+/// What the pools need.
+template <class Sync>
+concept PoolSync = LifecycleSync<Sync> && SpinningSync<Sync> && ThreadingSync<Sync> &&
+    requires(typename Sync::template Guarded<int>& data, typename Sync::Condition& condition,
+             std::size_t bytes, void* block) {
+  // Plain data that threads share. A checker reports two accesses that nothing orders.
+  { data.read() } -> std::same_as<const int&>;
+  { data.write() } -> std::same_as<int&>;
+  condition.notify_one();
+  { Sync::now() } -> std::convertible_to<TimePoint>;
+
+  // A queue's memory; null on failure.
+  { Sync::allocate_block(bytes) } -> std::same_as<void*>;
+  Sync::free_block(block, bytes);
+  // After a burst: has the heap return what is free to the system.
+  Sync::trim_heap();
+
+  // A model shrinks these.
+  Sync::block_cells;   // tasks in one block
+  Sync::spare_blocks;  // emptied blocks that an idle queue keeps
+  Sync::few_entries;   // so many that a pass over them counts as constant time
+  Sync::cache_line;
+};
+// clang-format on
+
+}  // namespace ctlpool::detail

@@ -53,8 +53,8 @@ namespace ctlpool {
          "A discarded task from execute() leaves no trace but in stats(). One from submit() "
          "cancels its future.");
   say_if(!is_unbounded && policy_is(Rejection::block),
-         "If every worker blocks submitting to this same pool, nobody makes room. From inside a "
-         "task, submit with a deadline.");
+         "If every worker blocks submitting to this same pool, the last runs its task itself, "
+         "inside the call and ahead of the queue.");
   say_if(options.rejection_handler && options.rejection != Rejection::abort,
          "rejection is ignored, because rejection_handler replaces it.");
   say_if(sizing.keep_alive.count() == 0 && sizing.max > sizing.core,

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include <stdexcept>
 #include <type_traits>
 #include <utility>
 
+#include "../base/duration.hpp"
 #include "../core/sync.hpp"
-#include "../pool/duration.hpp"
-#include "../pool/task_source.hpp"
+#include "../task/task_source.hpp"
 #include "future_state.hpp"
+#include "future_wait.hpp"
 
 namespace ctlpool {
 
@@ -41,26 +41,29 @@ class Future {
   /// Waits, then returns the value, or throws the task's own exception, or CancelledError.
   /// A value that is not trivially copyable is moved out, so it can be had once.
   T get() const {
-    wait();
-    state_->throw_unless_value();
-    return state_->take();
+    const Future kept(*this);  // the task's captures may own this object
+    detail::await(kept.state());
+    kept.state_->throw_unless_value();
+    return kept.state_->take();
   }
 
-  /// On a worker of the same pool, runs the task itself if it has not started.
-  void wait() const {
-    state().help();
-    state_->wait_until(never);
-  }
+  /// On a worker of the same pool, runs the task itself if it has not started. Like get(), it
+  /// throws std::logic_error in place of a wait that could never end.
+  void wait() const { detail::await(Future(*this).state()); }
 
   /// Whether it is done. These never run the task.
   bool wait_for(Duration timeout) const {
-    return state().wait_until(detail::deadline_after(Sync::now(), timeout));
+    return detail::await_until(Future(*this).state(), detail::deadline_after(Sync::now(), timeout));
   }
-  bool wait_until(Deadline deadline) const { return state().wait_until(deadline); }
+  bool wait_until(Deadline deadline) const {
+    return detail::await_until(Future(*this).state(), deadline);
+  }
 
   /// Whether it has a value, has an exception or is cancelled.
-  [[nodiscard]] bool is_done() const { return state().is_settled(); }
-  [[nodiscard]] bool is_cancelled() const { return state().phase() == detail::Phase::cancelled; }
+  [[nodiscard]] bool is_done() const { return state().phase_seen_here() >= detail::Phase::done; }
+  [[nodiscard]] bool is_cancelled() const {
+    return state().phase_seen_here() == detail::Phase::cancelled;
+  }
 
   /// How long until a timer's next run is due. Zero once it is, and for any other task.
   [[nodiscard]] Duration delay() const {
@@ -82,7 +85,7 @@ class Future {
   explicit Future(detail::FutureState<Sync, T>* adopted) noexcept : state_(adopted) {}
 
   [[nodiscard]] detail::FutureState<Sync, T>& state() const {
-    if (state_ == nullptr) detail::raise(std::logic_error("ctlpool: the future has no task"));
+    if (state_ == nullptr) detail::raise_misuse("the future has no task");
     return *state_;
   }
 
@@ -94,8 +97,8 @@ namespace detail {
 /// A new shared state and its two owners. If the entry is never accepted, it cancels the future.
 template <class Sync, class Result, class State>
 struct Submission {
-  template <class F, class... Arguments>
-  Submission(const Ref<PoolLink<Sync>>& link, F&& body, const Arguments&... arguments)
+  template <class Link, class F, class... Arguments>
+  Submission(Link& link, F&& body, const Arguments&... arguments)
       : state((require_callable<std::decay_t<F>>(body),
                new State(link, std::forward<F>(body), arguments...))),
         future(state) {
@@ -108,10 +111,6 @@ struct Submission {
   Future<Result, Sync> future;
   Task entry;
 };
-
-template <class Sync, class F>
-using TaskSubmission =
-    Submission<Sync, ResultOf<F>, FutureTask<Sync, ResultOf<F>, std::decay_t<F>>>;
 
 }  // namespace detail
 }  // namespace ctlpool

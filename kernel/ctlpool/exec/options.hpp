@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <chrono>
-#include <climits>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
@@ -13,12 +10,12 @@
 #include <optional>
 #include <string>
 
-#include "../core/thread.hpp"
-#include "../pool/duration.hpp"
-#include "../pool/errors.hpp"
+#include "../base/duration.hpp"
+#include "../base/errors.hpp"
+#include "../core/os/thread.hpp"
 #include "../pool/limits.hpp"
 #include "../pool/settings.hpp"
-#include "../pool/task.hpp"
+#include "../task/task.hpp"
 #include "cpus.hpp"
 
 namespace ctlpool {
@@ -103,6 +100,13 @@ struct Options {
 
   /// Fills the times in Stats, for three clock reads a task.
   bool measure_time = false;
+
+  /// Whether a worker that waits for a queued task runs it, with its hooks nested in its own
+  /// task's.
+  bool run_awaited_tasks = true;
+
+  /// How long an idle worker keeps its CPU. Unset: briefly, and only while that has been paying.
+  std::optional<Duration> idle_spin{};
 };
 
 namespace detail {
@@ -121,7 +125,7 @@ namespace detail {
     raise_invalid("queue capacity", "0", "it must be at least 1; use Queue::handoff() for none");
   }
   if (options.stack_size != 0) {
-    const auto least = static_cast<std::size_t>(PTHREAD_STACK_MIN);
+    const std::size_t least = os::least_stack_size();
     if (options.stack_size < least) {
       raise_invalid("stack_size", std::to_string(options.stack_size),
                     joined({"it must be 0 or at least ", std::to_string(least)}));
@@ -131,8 +135,11 @@ namespace detail {
                     "it must be 0 when thread_factory makes the threads");
     }
   }
+  if (options.idle_spin) require_not_negative("idle_spin", *options.idle_spin);
   return {.threads_first = options.growth == Growth::threads_first,
           .measure_time = options.measure_time,
+          .run_awaited_tasks = options.run_awaited_tasks,
+          .idle_spin = options.idle_spin,
           .name = options.name.empty() && !options.thread_factory ? "ctlpool" : options.name,
           .thread = {options.stack_size, options.thread_factory},
           .on_error = options.on_error,

@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "../pool/errors.hpp"
+#include "../base/errors.hpp"
 #include "stats.hpp"
 
 namespace ctlpool {

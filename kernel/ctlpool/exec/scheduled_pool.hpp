@@ -32,6 +32,7 @@ class BasicScheduledPool
   friend Base;
   using Base::after;
   using Base::pool_;
+  using typename Base::Shared;
   using Kind = detail::Schedule::Kind;
 
   template <class F>
@@ -41,11 +42,13 @@ class BasicScheduledPool
   explicit BasicScheduledPool(Options options = {}, AfterShutdown after_shutdown = {})
       : Base(queue_first(std::move(options))), after_shutdown_(after_shutdown) {}
 
-  /// Cancels periodic tasks and whatever is not yet due, then waits for the rest and joins.
+  /// Cancels periodic tasks, asking those that are running to stop, and whatever is not yet due.
+  /// Then it ends as a ThreadPool does.
   ~BasicScheduledPool() {
-    this->end([&] { shut_down({.keep_one_shots = false, .keep_periodic = false}); });
-    const typename Sync::Lock lock(pool_.link->mutex);
-    pool_.link->pool.write() = nullptr;
+    this->end([&] {
+      shut_down({.keep_one_shots = false, .keep_periodic = false});
+      pool_->series_stop.request_stop();
+    });
   }
 
   /// Runs `body` once, no sooner than that. Timers due at the same time start in order.
@@ -86,12 +89,15 @@ class BasicScheduledPool
   }
 
   /// Refuses new timers, and keeps those that AfterShutdown says. Does not wait.
-  void shutdown() noexcept { shut_down(after_shutdown_); }
+  void shutdown() noexcept {
+    if (!this->has_forked()) shut_down(after_shutdown_);
+  }
 
   /// Requests a stop of the running tasks and returns all others, earliest first. Does not wait.
   std::vector<Task> shutdown_now() {
-    pool_.queue.seal();
-    return detail::shut_down_now(pool_);
+    const auto pool = this->keep();
+    detail::Backlog(*pool).seal();
+    return detail::shut_down_now(*pool);
   }
 
  private:
@@ -106,41 +112,46 @@ class BasicScheduledPool
 
   template <class Result, class F>
   Future<Result, Sync> add(const detail::Schedule& schedule, F&& body) {
-    TimerSubmission<Result, F> submission(pool_.link, std::forward<F>(body), schedule);
-    offer(submission);
+    TimerSubmission<Result, F> submission(*pool_->link, std::forward<F>(body), schedule);
+    offer(*pool_, submission);
     return std::move(submission.future);
   }
 
-  /// The two halves of a submit, for a batch. This queue never blocks, so it needs no deadline.
   template <class F>
-  TimerSubmission<detail::ResultOf<F>, F> prepare(F&& body) {
-    return {pool_.link, std::forward<F>(body), detail::Schedule{Kind::once, Sync::now()}};
+  static TimerSubmission<detail::ResultOf<F>, F> prepare(Shared& pool, F&& body) {
+    return {*pool.link, std::forward<F>(body), detail::Schedule{Kind::once, Sync::now()}};
   }
+
+  /// This queue never blocks, so nothing need end a wait for room.
   template <class Submission>
-  void offer(Submission& submission, TimePoint /*deadline*/ = never) {
-    detail::Timer<Task>& timer = *submission.state;
-    detail::Admitter admitter(pool_);
-    if (admitter.admit_timer(submission.state->next_due(), timer)) {
-      detail::TaskAccess::forget(submission.entry);  // its share is now the queue's
-    } else {
-      pool_.rejected.increment();
-      this->refuse(admitter.refusal(), submission.source());
+  static void offer(Shared& pool, Submission& submission, TimePoint /*deadline*/ = never,
+                    const detail::Awaited* /*purpose*/ = nullptr) {
+    offer_timer(pool, *submission.state, submission.state->next_due(), submission.entry);
+  }
+
+  static void offer_timer(Shared& pool, detail::Timer<Task>& timer, TimePoint due, Task& entry) {
+    const bool has_forked = pool.fork_watch.has_forked();
+    detail::Admitter admitter(pool);
+    if (!has_forked && admitter.admit_timer(due, timer)) {
+      return detail::TaskAccess::forget(entry);  // its share is now the queue's
     }
+    pool.rejected.increment();
+    detail::Ref<Shared>::to(pool)->refuse(
+        has_forked ? detail::refusal_after_fork() : admitter.refusal(),
+        detail::MovingSource{entry});
   }
 
   void shut_down(AfterShutdown keeps) noexcept {
-    pool_.lifecycle.shut_down();
-    pool_.queue.close();
-    if (!keeps.keep_periodic) pool_.queue.seal();
+    const auto pool = pool_;
+    detail::Duty duty(*pool);
+    duty.close(RunState::shutdown);
+    if (!keeps.keep_periodic) detail::Backlog(*pool).seal();
     const TimePoint now = Sync::now();
-    pool_.queue.remove_if(
-        [&](const detail::Timer<Task>& timer, TimePoint due) {
+    detail::Backlog(*pool).cancel_timers(
+        duty, [&](const detail::Timer<Task>& timer, TimePoint due) {
           return timer.is_periodic() ? !keeps.keep_periodic : !keeps.keep_one_shots && due > now;
-        },
-        [&](Task& task) {
-          detail::drop(task, CancelReason::shutdown, nullptr, &pool_.link->cancelled);
         });
-    detail::shut_down(pool_);  // its wake-up must follow the removals
+    detail::wake_everyone(*pool);
   }
 
   const AfterShutdown after_shutdown_;

@@ -7,8 +7,8 @@
 #include <iosfwd>
 #include <string>
 
+#include "../base/errors.hpp"
 #include "../core/word.hpp"
-#include "../pool/errors.hpp"
 
 namespace ctlpool {
 

@@ -5,11 +5,12 @@
 #include <utility>
 #include <vector>
 
-#include "../pool/admission.hpp"
+#include "../pool/backlog.hpp"
 #include "../pool/control.hpp"
 #include "../queues/selected.hpp"
 #include "executor.hpp"
 #include "future.hpp"
+#include "submitter.hpp"
 
 namespace ctlpool {
 
@@ -19,11 +20,11 @@ template <class Sync>
 class BasicThreadPool
     : public detail::Executor<Sync, detail::SelectedQueue<Sync, Task>, BasicThreadPool<Sync>> {
   using Base = detail::Executor<Sync, detail::SelectedQueue<Sync, Task>, BasicThreadPool>;
-  using Admitter = detail::Admitter<Sync, detail::SelectedQueue<Sync, Task>>;
+  using Submitter = detail::Submitter<Sync>;
   friend Base;
   using Base::after;
   using Base::pool_;
-  using Base::rejection_;
+  using typename Base::Shared;
 
   template <class F>
   using FutureOf = Future<detail::ResultOf<F>, Sync>;
@@ -34,7 +35,7 @@ class BasicThreadPool
       : Base(options, options.queue.capacity(), options.queue.kind() == Queue::Kind::priority) {}
 
   /// Shuts down, waits for every accepted task, and joins. Calls from threads that are not the
-  /// pool's own must have returned.
+  /// pool's own must have returned. On one of its own it waits for nothing: the tasks still run.
   ~BasicThreadPool() {
     this->end([&] { shutdown(); });
   }
@@ -47,7 +48,8 @@ class BasicThreadPool
   template <TaskBody F>
   void execute(Priority priority, F&& body) {
     detail::with_source<detail::OnRefusal::may_consume>(
-        std::forward<F>(body), [&](const auto& source) { dispatch(priority, source); });
+        std::forward<F>(body),
+        [&](const auto& source) { Submitter(*pool_, priority).dispatch(source); });
   }
 
   /// No policy and no waiting. If the result is false it says why, and `body` was not moved from.
@@ -58,7 +60,8 @@ class BasicThreadPool
   template <TaskBody F>
   Admission try_execute(Priority priority, F&& body) {
     return detail::with_source<detail::OnRefusal::leave_intact>(
-        std::forward<F>(body), [&](const auto& source) { return try_admit(priority, source); });
+        std::forward<F>(body),
+        [&](const auto& source) { return Submitter(*pool_, priority).try_admit(source); });
   }
 
   /// The same, but waits for room until the time is up or the pool is shut down.
@@ -70,7 +73,7 @@ class BasicThreadPool
   Admission try_execute_until(Deadline deadline, F&& body, Priority priority = {}) {
     return detail::with_source<detail::OnRefusal::leave_intact>(
         std::forward<F>(body),
-        [&](const auto& source) { return counted(admit_by(deadline, priority, source)); });
+        [&](const auto& source) { return Submitter(*pool_, priority).admit_by(deadline, source); });
   }
 
   /// Like execute, but the value or the exception goes to the future.
@@ -80,8 +83,8 @@ class BasicThreadPool
   }
   template <TaskBody F>
   FutureOf<F> submit(Priority priority, F&& body) {
-    auto submission = prepare(std::forward<F>(body));
-    offer(submission, never, priority);
+    auto submission = prepare(*pool_, std::forward<F>(body));
+    offer(*pool_, submission, never, nullptr, priority);
     return std::move(submission.future);
   }
 
@@ -92,139 +95,40 @@ class BasicThreadPool
   }
   template <TaskBody F>
   FutureOf<F> submit_until(Deadline deadline, F&& body, Priority priority = {}) {
-    auto submission = prepare(std::forward<F>(body));
-    const Admission admission = counted(admit_by(deadline, priority, submission.source()));
-    if (!admission) detail::raise(RejectedError(admission, this->stats()));
+    auto submission = prepare(*pool_, std::forward<F>(body));
+    const Admission admission = Submitter(*pool_, priority).admit_by(deadline, submission.source());
+    if (!admission) pool_->raise_rejected(admission);
     return std::move(submission.future);
   }
 
-  /// Frees the queue slots of cancelled tasks, and returns how many. A submit that finds the queue
-  /// full does this by itself.
-  [[gnu::cold]] std::size_t purge() noexcept {
-    pool_.link->has_husks.store(false);
-    // Destroying a husk runs none of the user's code: whoever won the task destroys its captures,
-    // and holds a future, with which its result goes.
-    const std::size_t husks = pool_.queue.purge([](Task& task) {
-      const detail::Tracked* tracked = detail::TaskAccess::tracked(task);
-      return tracked != nullptr && tracked->is_spent();
-    });
-    if (husks == 0) return 0;
-    pool_.announce_room();
-    pool_.settle();
-    return husks;
-  }
+  /// Removes the queue entries of cancelled tasks, and returns how many. The pool does this by
+  /// itself before they cost room or much memory.
+  std::size_t purge() noexcept { return this->has_forked() ? 0 : detail::Backlog(*pool_).purge(); }
 
   /// Refuses new tasks; accepted ones still run. Does not wait.
-  void shutdown() noexcept { detail::shut_down(pool_); }
+  void shutdown() noexcept {
+    if (!this->has_forked()) detail::shut_down(*this->keep());
+  }
 
   /// Also requests a stop of the running tasks, and returns the queued ones in order. Run them, or
   /// drop them to cancel their futures. Does not wait.
-  std::vector<Task> shutdown_now() { return detail::shut_down_now(pool_); }
+  std::vector<Task> shutdown_now() { return detail::shut_down_now(*this->keep()); }
 
  private:
-  /// One attempt. It is the hot path, so the move into the queue's cell is inlined.
-  template <class Source>
-  [[gnu::flatten]] bool attempt(Admitter& admitter, Priority priority, const Source& source) {
-    if (pool_.settings.measure_time) [[unlikely]] {
-      return attempt(admitter, priority, detail::TaskSource(source));
-    }
-    return admitter.admit(priority.value, source);
-  }
-
-  /// The same for any source, compiled once.
-  [[gnu::noinline]] bool attempt(Admitter& admitter, Priority priority,
-                                 const detail::TaskSource& source) {
-    const TimePoint now = pool_.settings.measure_time ? Sync::now() : TimePoint();
-    return admitter.admit(priority.value, detail::StampingSource{source, now});
-  }
-
-  /// A queue that is full of husks is not full.
-  [[gnu::noinline]] Admission admit(Priority priority, const detail::TaskSource& source) {
-    for (;;) {
-      Admitter admitter(pool_);
-      if (attempt(admitter, priority, source)) return {};
-      Admission refusal = admitter.refusal();
-      if (!purge_helps(refusal)) return refusal;
-    }
-  }
-
-  template <class Source>
-  Admission try_admit(Priority priority, const Source& source) {
-    Admitter admitter(pool_);
-    if (attempt(admitter, priority, source)) return {};
-    Admission refusal = admitter.refusal();
-    return counted(purge_helps(refusal) ? admit(priority, source) : std::move(refusal));
-  }
-
-  [[gnu::noinline]] bool purge_helps(const Admission& refusal) {
-    if (refusal.reason() != Refusal::saturated || !pool_.link->has_husks.load()) return false;
-    purge();  // if it finds nothing, another purge has just made the room
-    return true;
-  }
-
-  Admission admit_by(TimePoint deadline, Priority priority, const detail::TaskSource& source) {
-    const Admission admission = admit(priority, source);
-    if (admission.reason() != Refusal::saturated) return admission;
-    return wait_for_room(deadline, priority, source);
-  }
-
-  Admission wait_for_room(TimePoint deadline, Priority priority, const detail::TaskSource& source) {
-    Admission admission;
-    const auto is_decided = [&] {
-      admission = admit(priority, source);
-      return admission.reason() != Refusal::saturated;
-    };
-    // A queue of short tasks drains in less time than it takes to sleep and be woken. A brief spin
-    // shows whether this is one.
-    for (unsigned round = 0; round < Sync::spin_rounds(); round += 8) {
-      if (deadline != never && Sync::now() >= deadline) break;
-      Sync::back_off();
-      if (is_decided()) return admission;
-    }
-    if (pool_.link->room.await(is_decided, deadline)) return admission;
-    return Admission(Refusal::timed_out, admission.cause());
-  }
-
-  Admission counted(Admission admission) noexcept {
-    if (!admission) pool_.rejected.increment();
-    return admission;
-  }
-
-  /// Admission with the policy. If `deadline` ends a blocked call, the task stays in `source`.
-  template <class Source>
-  void dispatch(Priority priority, const Source& source, TimePoint deadline = never) {
-    Admitter admitter(pool_);
-    if (attempt(admitter, priority, source)) return;
-    apply_policy(admitter.refusal(), priority, source, deadline);
-  }
-
-  [[gnu::cold, gnu::noinline]] void apply_policy(Admission admission, Priority priority,
-                                                 const detail::TaskSource& source,
-                                                 TimePoint deadline) {
-    if (purge_helps(admission)) admission = admit(priority, source);
-    if (rejection_ == Rejection::block && admission.reason() == Refusal::saturated) {
-      admission = wait_for_room(deadline, priority, source);
-    }
-    if (admission) return;
-    pool_.rejected.increment();
-    if (rejection_ == Rejection::discard_oldest && pool_.queue.capacity() != 0) {
-      while (admission.reason() == Refusal::saturated) {
-        detail::discard_oldest(pool_);
-        admission = admit(priority, source);
-      }
-    }
-    if (!admission && admission.reason() != Refusal::timed_out) this->refuse(admission, source);
-  }
-
-  /// The two halves of a submit, which a batch calls apart.
   template <class F>
-  detail::TaskSubmission<Sync, F> prepare(F&& body) {
-    return {pool_.link, std::forward<F>(body)};
+  using StateOf = detail::QueuedTask<Sync, detail::SelectedQueue<Sync, Task>, detail::ResultOf<F>,
+                                     std::decay_t<F>>;
+
+  template <class F>
+  static detail::Submission<Sync, detail::ResultOf<F>, StateOf<F>> prepare(Shared& pool, F&& body) {
+    return {*pool.link, std::forward<F>(body)};
   }
   template <class Submission>
-  void offer(Submission& submission, TimePoint deadline, Priority priority = {}) {
+  static void offer(Shared& pool, Submission& submission, TimePoint deadline,
+                    const detail::Awaited* purpose, Priority priority = {}) {
     // Beside a future's allocation, inlining the move would gain nothing.
-    dispatch(priority, detail::TaskSource(submission.source()), deadline);
+    Submitter(pool, priority)
+        .dispatch(detail::TaskSource(submission.source()), {deadline, purpose});
   }
 };
 

@@ -6,8 +6,9 @@
 #include <exception>
 #include <utility>
 
-#include "../pool/duration.hpp"
-#include "../pool/pool.hpp"
+#include "../base/duration.hpp"
+#include "../pool/admission.hpp"
+#include "../pool/backlog.hpp"
 #include "../queues/delay.hpp"
 #include "future_state.hpp"
 
@@ -52,10 +53,14 @@ struct Schedule {
 
 template <class Sync, class Result, class Body>
 class TimerState final : public FutureTask<Sync, Result, Body>, public Timer<Task> {
+  using Base = FutureTask<Sync, Result, Body>;
+  using Timers = Pool<Sync, DelayQueue<Sync, Task>>;
+  using Link = LinkTo<Sync, DelayQueue<Sync, Task>>;
+
  public:
   template <class F>
-  TimerState(Ref<PoolLink<Sync>> link, F&& body, const Schedule& schedule)
-      : FutureTask<Sync, Result, Body>(std::move(link), std::forward<F>(body)),
+  TimerState(Link& link, F&& body, const Schedule& schedule)
+      : Base(Ref<PoolLink<Sync>>::to(link), std::forward<F>(body)),
         schedule_(schedule),
         due_(schedule.first.time_since_epoch().count()) {}
 
@@ -70,61 +75,69 @@ class TimerState final : public FutureTask<Sync, Result, Body>, public Timer<Tas
 
   [[nodiscard]] bool is_periodic() const noexcept override { return schedule_.repeats(); }
 
-  void finish() noexcept override {
-    // On a worker, so the pool is alive and the pointer is not changing.
-    Timers& pool = *static_cast<Timers*>(this->link_->pool.read());
-    const bool threw = this->ending_.read().error != nullptr;
-    if (threw && schedule_.kind != Schedule::Kind::once) {
-      pool.settings.report(this->ending_.read().error);
+  [[nodiscard]] bool repeats() const noexcept override { return schedule_.repeats(); }
+
+  [[nodiscard]] std::exception_ptr run_body(const StopToken& pool_token) noexcept override {
+    if (!TakesToken<Body> || !repeats()) return Base::run_body(pool_token);
+    StopToken series_token;
+    pool_link().visit([&](Timers& pool) { series_token = pool.series_stop.get_token(); });
+    const StopCallback<typename Base::PassOnStop> on_destruction(series_token,
+                                                                 typename Base::PassOnStop{*this});
+    return Base::run_body(pool_token);
+  }
+
+  void conclude() noexcept override {
+    if (this->ending_.read().error && schedule_.kind != Schedule::Kind::once) {
+      pool_link().visit([&](Timers& pool) { pool.hooks.report(this->ending_.read().error); });
     }
-    if (!repeats()) return FutureCore<Sync>::finish();
-    if (threw && schedule_.choices.after_error == AfterError::stop) {
-      return this->end_series(true, CancelReason::cancelled);
+    if (!repeats()) Base::conclude();
+  }
+
+  void finish() noexcept override {
+    if (!repeats()) return Base::finish();
+    if (this->ending_.read().error && schedule_.choices.after_error == AfterError::stop) {
+      return this->end_series(Phase::running, true, CancelReason::cancelled);
     }
     const TimePoint due = schedule_.next(next_due(), Sync::now());
     due_.store(due.time_since_epoch().count());
-    queue_again(pool, due);
+    pool_link().visit([&](Timers& pool) { queue_again(pool, due); });
   }
 
  private:
-  using Timers = Pool<Sync, DelayQueue<Sync, Task>>;
-
-  [[nodiscard]] bool repeats() const noexcept override { return schedule_.repeats(); }
+  [[nodiscard]] Link& pool_link() const noexcept { return static_cast<Link&>(this->link()); }
 
   /// Only now can another run begin, so runs never overlap. A next run that is cancelled before it
   /// is queued still counts as one submitted and one cancelled.
   void queue_again(Timers& pool, TimePoint due) noexcept {
+    this->hold(false);
     if (!this->advance(Phase::running, Phase::queued)) {
       pool.accepted_directly.increment();
       pool.link->cancelled.increment();
-      return this->end_series(false, CancelReason::cancelled);
+      return this->end_series(Phase::running, false, CancelReason::cancelled);
     }
     this->retain();
-    Offer offer = Offer::closed;
-    const std::exception_ptr error = capture([&] { offer = pool.queue.offer_again(due, *this); });
-    if (offer == Offer::closed) {
-      if (error) pool.settings.report(error);
+    bool is_queued = false;
+    const std::exception_ptr error =
+        capture([&] { is_queued = Admitter(pool).admit_again(due, *this); });
+    if (!is_queued) {
+      if (error) pool.hooks.report(error);
       pool.accepted_directly.increment();
-      this->drop(error ? CancelReason::dropped : CancelReason::shutdown, error,
-                 &pool.link->cancelled);
+      if (this->disown()) pool.link->cancelled.increment();
+      this->drop(error ? CancelReason::dropped : CancelReason::shutdown, error);
       return this->release();
     }
-    if (offer == Offer::accepted) pool.wake_if_nobody_searches();
     // A cancel() since the CAS above may have looked in the queue too early.
     if (this->phase() >= Phase::settling) withdraw_from(pool);
   }
 
-  /// On any thread, even while the pool is being destroyed: the link's mutex holds that off.
+  /// On any thread, even while the pool is being destroyed.
   void leave_queue() noexcept override {
-    const typename Sync::Lock lock(this->link_->mutex);
-    if (void* pool = this->link_->pool.read()) withdraw_from(*static_cast<Timers*>(pool));
+    pool_link().visit([&](Timers& pool) { withdraw_from(pool); });
   }
 
   void withdraw_from(Timers& pool) noexcept {
-    if (!pool.queue.remove(*this)) return;
-    this->release();  // the queue's share; the caller has another
-    // A worker that sleeps for the sake of this timer may now have to time out, or to shut down.
-    if (pool.queue.empty()) pool.wake_if_nobody_searches();
+    if (Backlog(pool).withdraw(*this))
+      this->release();  // the queue's share; the caller has another
   }
 
   const Schedule schedule_;

@@ -10,9 +10,10 @@
 #include <cstdint>
 #include <exception>
 
-#include "growth.hpp"
+#include "../base/spin.hpp"
+#include "../task/task_source.hpp"
+#include "permits.hpp"
 #include "pool.hpp"
-#include "task_source.hpp"
 
 namespace ctlpool::detail {
 
@@ -25,14 +26,14 @@ class Admitter {
   template <class Source>
   [[nodiscard]] bool admit(int priority, const Source& source) {
     Pool<Sync, Queue>& pool = pool_;  // a member would be reloaded after every atomic operation
-    const CtlWord word = pool.lifecycle.load("AdmitReadWord");
+    const CtlWord word = pool.lifecycle_.load("AdmitReadWord");
     if (!word.is_running()) return refuse(Refusal::shutdown);
     const Limits limits = pool.load_limits("AdmitReadLimits");
     if (word.count() < limits.core || word.count() == 0 || pool.hands_off) [[unlikely]] {
       if (give_to_worker(word, limits, source)) return true;
       if (has_no_thread_) return refuse(Refusal::no_thread);
     }
-    const Offer offer = pool.queue.offer(priority, source);
+    const Offer offer = pool.queue_.offer(priority, source);
     if (offer == Offer::full) [[unlikely]] {
       return grow_or_refuse(limits.max, source);
     }
@@ -40,77 +41,83 @@ class Admitter {
   }
 
   /// A timer always goes through the queue, so its worker is started first, without it.
-  template <class Timer>
-  [[nodiscard]] bool admit_timer(TimePoint due, Timer& timer) {
-    const CtlWord word = pool_.lifecycle.load();
+  [[nodiscard]] bool admit_timer(TimePoint due, Timer<Task>& timer) {
+    const CtlWord word = pool_.lifecycle_.load();
     if (!word.is_running()) return refuse(Refusal::shutdown);
     const std::uint32_t core = pool_.load_limits().core_or_one();
     if (word.count() < core) grow(core, Signal::look);
     if (has_no_thread_) return refuse(Refusal::no_thread);
-    return after_offer(pool_, pool_.queue.offer(due, timer));
+    return after_offer(pool_, pool_.queue_.offer(due, timer));
+  }
+
+  /// A periodic timer's next run, by the worker of its last, which will itself look at the queue.
+  [[nodiscard]] bool admit_again(TimePoint due, Timer<Task>& timer) {
+    const Offer offer = pool_.queue_.offer_again(due, timer);
+    if (offer == Offer::accepted) pool_.wake_if_nobody_searches();
+    return offer != Offer::closed;
   }
 
   /// Why the task was not accepted.
   Admission refusal() noexcept { return Admission(reason_, std::move(start_error_)); }
 
- private:
-  using Offer = typename Queue::Offer;
+  [[nodiscard]] bool met_failed_start() const noexcept { return met_failed_start_; }
 
+ private:
   /// Whatever comes before the queue.
   [[gnu::noinline]] bool give_to_worker(CtlWord word, Limits limits, TaskSource source) noexcept {
-    if (pool_.hands_off && word.count() != 0) await_spinner(word.count() < limits.max);
-    if (pool_.settings.threads_first) {
-      return give_to_sleeper(source) ||
-             (word.count() < limits.max && give_to_new_worker(limits.max, source));
-    }
-    if (is_below_core(word, limits) && give_to_new_worker(limits.core_or_one(), source)) {
-      return true;
-    }
-    return pool_.hands_off && give_to_sleeper(source);
+    const bool threads_first = pool_.settings.threads_first;
+    const bool needs_sleeper = word.count() < limits.max || pool_.queue_.capacity() == 0;
+    if (pool_.hands_off && word.count() != 0 && needs_sleeper) await_free_worker();
+    if (threads_first && give_to_sleeper(source)) return true;
+    const std::uint32_t bound = threads_first ? limits.max : limits.core_or_one();
+    if (may_grow(word, bound) && give_to_new_worker(bound, source)) return true;
+    return !threads_first && pool_.hands_off && give_to_sleeper(source);
   }
 
-  /// With core 0 the first worker brings its task too, so that a failed start can refuse it. Not
+  /// Even with core 0 the first worker brings its task, so that a failed start can refuse it. Not
   /// if others are queued, though: it would overtake them.
-  [[nodiscard]] bool is_below_core(CtlWord word, Limits limits) noexcept {
-    return word.count() < limits.core ||
-           (word.count() == 0 && !pool_.queue_has_work("AdmitCheckQueue"));
+  [[nodiscard]] bool may_grow(CtlWord word, std::uint32_t bound) const noexcept {
+    return word.count() == 0 ? !pool_.queue_has_work("AdmitCheckQueue") : word.count() < bound;
   }
 
-  /// The worker that took the last short task is back sooner than another can be woken or started.
-  void await_spinner(bool may_grow) const noexcept {
-    constexpr unsigned rounds = 10;
-    if (!may_grow && pool_.queue.capacity() != 0) return;  // the queue is quicker still
-    for (unsigned round = 0; round < rounds && pool_.idle.has_spinner.get() == 0; ++round) {
+  void await_free_worker() const noexcept {
+    // The worker that took the last short task is back sooner than another is woken or started.
+    for (unsigned round = 0; round < Sync::spin_rounds() / 16; ++round) {
+      if (pool_.idle.has_spinner.get() != 0) break;
       Sync::pause(round);
     }
+    // One that is not busy is about to park, or else to retire or take a task.
+    await_peer<Sync>([&] {
+      return pool_.idle.has_sleeper() || pool_.busy.load() >= pool_.lifecycle_.load().count();
+    });
   }
 
   bool give_to_sleeper(const TaskSource& source) noexcept {
     if (!pool_.idle.load("AdmitReadIdle").has_sleeper()) return false;
     typename Sync::Lock lock(pool_.mutex);
-    Worker<Sync>* sleeper = pool_.idle.claim(lock);
-    lock.unlock();
-    return deliver(sleeper, source);
+    return pool_.idle.hand_off(lock, [&](Worker<Sync>& sleeper) {
+      pool_.busy.fetch_add(1);
+      deliver(sleeper, source);
+    });
   }
 
   bool give_to_new_worker(std::uint32_t bound, const TaskSource& source) noexcept {
-    return deliver(grow(bound, Signal::task_coming), source);
+    Worker<Sync>* worker = grow(bound, Signal::task_coming);
+    if (worker != nullptr) deliver(*worker, source);
+    return worker != nullptr;
   }
 
-  bool deliver(Worker<Sync>* worker, const TaskSource& source) noexcept {
-    if (worker == nullptr) return false;
+  void deliver(Worker<Sync>& worker, const TaskSource& source) noexcept {
     pool_.accepted_directly.increment();
-    worker->deliver(source);
-    return true;
+    worker.deliver(source);
   }
 
   [[gnu::cold]] Worker<Sync>* grow(std::uint32_t bound, Signal first) noexcept {
-    const std::optional<CtlWord> granted = pool_.lifecycle.reserve_for_task(bound);
-    if (!granted) return nullptr;
-    Start<Sync> start = add_worker(pool_, *granted, first);
-    if (start.worker == nullptr) {
+    Start<Sync> start = Permits(pool_).start_for_task(bound, first);
+    if (start.has_failed) {
+      met_failed_start_ = true;
       start_error_ = std::move(start.error);
-      has_no_thread_ = pool_.lifecycle.load("FailedReadWord").count() == 0;
+      has_no_thread_ = pool_.lifecycle_.load("FailedReadWord").count() == 0;
     }
     return start.worker;
   }
@@ -120,14 +127,15 @@ class Admitter {
   bool after_offer(Pool<Sync, Queue>& pool, Offer offer) noexcept {
     if (offer == Offer::closed) return refuse(Refusal::shutdown);
     if (offer == Offer::accepted) pool.wake_if_nobody_searches();
-    ensure_worker(pool, pool.lifecycle.load("SubmitReadWord"));
+    Permits(pool).ensure_worker(pool.lifecycle_.load("SubmitReadWord"));
     return true;
   }
 
+  /// A lone worker is never started past a full queue, whose tasks it would overtake.
   [[gnu::noinline]] bool grow_or_refuse(std::uint32_t max, TaskSource source) noexcept {
-    if (give_to_new_worker(max, source)) return true;
+    if ((max > 1 || pool_.queue_.capacity() == 0) && give_to_new_worker(max, source)) return true;
     if (has_no_thread_) return refuse(Refusal::no_thread);
-    const bool is_running = pool_.lifecycle.load("RefuseReadWord").is_running();
+    const bool is_running = pool_.lifecycle_.load("RefuseReadWord").is_running();
     return refuse(is_running ? Refusal::saturated : Refusal::shutdown);
   }
 
@@ -140,6 +148,7 @@ class Admitter {
   Pool<Sync, Queue>& pool_;
   std::exception_ptr start_error_;
   Refusal reason_ = Refusal::none;
+  bool met_failed_start_ = false;
   bool has_no_thread_ = false;
 };
 

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: MIT
-// What a pool's owner does to it: resize, prestart, shut down, wait.
+// What a pool's owner does to it: resize, shut down, wait until it is idle.
 #pragma once
 
 #include <cstddef>
 #include <optional>
-#include <stdexcept>
-#include <string>
 #include <utility>
 #include <vector>
 
-#include "growth.hpp"
+#include "backlog.hpp"
+#include "duty.hpp"
+#include "permits.hpp"
 #include "pool.hpp"
 
 namespace ctlpool::detail {
@@ -37,91 +37,57 @@ void change_sizing(Pool<Sync, Queue>& pool, Edit edit) {
                                      after.keep_alive != before.keep_alive;
   if (sleepers_must_rethink) pool.idle.wake_all(lock);
   lock.unlock();
-  pool.announce_room();
+  pool.link->room.wake_all();
 
   // New room is for the tasks already queued, at one worker each.
-  std::size_t queued = pool.queue.size();
+  std::size_t queued = pool.queue().size();
   Sync::step("ResizeCountQueue", queued);
-  while (queued != 0 && ensure_worker(pool, pool.lifecycle.load("ResizeReadWord"))) --queued;
+  while (queued != 0 && Permits(pool).ensure_worker(pool.lifecycle().load("ResizeReadWord"))) {
+    --queued;
+  }
 }
 
+/// After the queue has been closed.
 template <class Sync, class Queue>
-bool prestart(Pool<Sync, Queue>& pool) noexcept {
-  const std::optional<CtlWord> granted =
-      pool.reserve_for_queue(pool.load_limits("PrestartReadLimits").core);
-  if (!granted) return false;
-  const Start<Sync> start = add_worker(pool, *granted, Signal::look);
-  if (start.worker == nullptr) pool.settings.report(start.error);
-  return start.worker != nullptr;
-}
-
-/// Follows the change of state, so that whoever finds the queue closed also finds the pool shut
-/// down. An offer that slips in between is accepted, and TIDYING waits for it.
-template <class Sync, class Queue>
-[[gnu::cold, gnu::noinline]] void close_and_wake(Pool<Sync, Queue>& pool) noexcept {
-  pool.queue.close();
+[[gnu::cold, gnu::noinline]] void wake_everyone(Pool<Sync, Queue>& pool) noexcept {
   typename Sync::Lock lock(pool.mutex);
   pool.idle.wake_all(lock);
   lock.unlock();
-  pool.announce_room();
+  pool.link->room.wake_all();
 }
 
 template <class Sync, class Queue>
-void shut_down(Pool<Sync, Queue>& pool) noexcept {
-  pool.lifecycle.shut_down();
-  close_and_wake(pool);
-  pool.settle();
+[[gnu::cold, gnu::noinline]] void shut_down(Pool<Sync, Queue>& pool) noexcept {
+  Duty duty(pool);
+  duty.close(RunState::shutdown);
+  wake_everyone(pool);
 }
 
 template <class Sync, class Queue>
 std::vector<Task> shut_down_now(Pool<Sync, Queue>& pool) {
-  pool.lifecycle.stop();
-  close_and_wake(pool);
+  Duty duty(pool);
+  duty.close(RunState::stop);
+  wake_everyone(pool);
   pool.stop_source.request_stop();
 
   std::vector<Task> unrun;
-  unrun.reserve(pool.queue.size());  // if this throws, the tasks are still there for a second try
-  while (auto claim = pool.queue.evict()) {
-    Task task;
-    claim.take(task);
-    Tracked* tracked = TaskAccess::tracked(task);
-    if (tracked != nullptr && !tracked->disown()) continue;
+  unrun.reserve(pool.queue().size());  // if this throws, the tasks are there for a second try
+  for (Task task; Backlog(pool).evict(duty, task);) {
+    if (!task) continue;
     pool.handed_back.increment();
     unrun.push_back(std::move(task));
   }
-  pool.settle();
+  Backlog(pool).trim();
   return unrun;
 }
 
 template <class Sync, class Queue>
 void discard_oldest(Pool<Sync, Queue>& pool) noexcept {
-  auto claim = pool.queue.evict();
-  if (!claim) return;
+  Duty duty(pool);
   Task task;
-  claim.take(task);
-  drop(task, CancelReason::discarded, nullptr, &pool.discarded);
-  pool.announce_room();
-  pool.settle();
-}
-
-template <class Sync, class Queue>
-[[nodiscard]] bool is_inside(const Pool<Sync, Queue>& pool) noexcept {
-  return Presence<Sync>::in(pool.link.get()) != nullptr;
-}
-
-template <class Sync, class Queue>
-void require_outside(const Pool<Sync, Queue>& pool, const char* call) {
-  if (!is_inside(pool)) return;
-  raise(std::logic_error(std::string("ctlpool: ") + call +
-                         " was called on one of the pool's own workers, or in its on_terminated"
-                         " hook, where it would wait for itself"));
-}
-
-template <class Sync, class Queue>
-[[gnu::cold, gnu::noinline]] bool await_termination(Pool<Sync, Queue>& pool, TimePoint deadline) {
-  if (!pool.lifecycle.await_terminated(deadline)) return false;
-  typename Sync::Lock lock(pool.mutex);
-  return pool.workers.join_all(lock, deadline);
+  if (!Backlog(pool).evict(duty, task) || !task) return;
+  pool.discarded.increment();
+  drop(task, CancelReason::discarded);
 }
 
 template <class Sync, class Queue>
@@ -130,9 +96,9 @@ bool wait_idle(Pool<Sync, Queue>& pool, TimePoint deadline) {
       [&] {
         // The queue first: whoever took a task from it is then seen awake, or has finished.
         typename Sync::Lock lock(pool.mutex);
-        const std::optional<TimePoint> due = pool.queue.next_due();
+        const std::optional<TimePoint> due = pool.queue().next_due();
         if (due && *due <= Sync::now()) return false;
-        return pool.lifecycle.load().count() == pool.idle.sleeping(lock);
+        return pool.lifecycle().load().count() == pool.idle.sleeping(lock);
       },
       deadline);
 }

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 // Workers with nothing to run, and the rule that no wake-up is lost.
 //
-// A *sleeper* is on the stack here and waits for a signal. A *searcher* is awake and will look at
-// the queue before it sleeps. One atomic word counts both.
+// A *sleeper* is on the stack here and waits for a signal. A *searcher* is on a CPU and will look
+// at the queue before it sleeps. One atomic word counts both. A sleeper that has been woken is
+// neither until it runs, so that while it waits for a CPU the next task wakes another.
 //
 //   A submitter        queues its task,    then reads the word.
 //   A parking worker   changes the word,   then reads the queue.
@@ -15,8 +16,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "../base/counter.hpp"
 #include "../core/sync.hpp"
-#include "counter.hpp"
 #include "worker.hpp"
 
 namespace ctlpool::detail {
@@ -62,40 +63,41 @@ class IdleWorkers {
     change("Park", IdleCounts::sleeper - (was_searching ? IdleCounts::searcher : 0));
   }
 
-  /// Makes a sleeper a searcher.
+  /// By a sleeper that gets up by itself, as a searcher.
   void unpark(Lock& /*held*/, Worker<Sync>& worker, const char* action) noexcept {
     remove(worker);
     change(action, IdleCounts::searcher - IdleCounts::sleeper);
   }
 
-  /// The newest sleeper goes first: its cache is warm, and the oldest can reach their keep-alive.
-  void wake_one(Lock& held) noexcept {
-    Worker<Sync>* worker = sleepers_.read().stack.top();
-    if (worker == nullptr) return Sync::step("WakeNobody");
-    unpark(held, *worker, "WakeOne");
-    worker->tell(Signal::look);
+  /// This and hand_off() release the lock, and only then notify.
+  void wake_one(Lock& lock) noexcept {
+    const Ref<Worker<Sync>> worker = take(lock, Signal::look, "WakeOne", "WakeNobody");
+    if (worker) worker->wakeup.notify_one();
   }
 
-  void wake_all(Lock& held) noexcept {
-    change("WakeAll", sleeping(held) * (IdleCounts::searcher - IdleCounts::sleeper));
+  /// Whether there was a sleeper. If so, `fill(worker)` must deliver() its task.
+  template <class Fill>
+  bool hand_off(Lock& lock, Fill fill) noexcept {
+    has_spinner.set(0);
+    const Ref<Worker<Sync>> worker = take(lock, Signal::task_coming, "ClaimSleeper", "ClaimNobody");
+    if (!worker) return false;
+    fill(*worker);
+    worker->wakeup.notify_one();
+    return true;
+  }
+
+  [[gnu::cold, gnu::noinline]] void wake_all(Lock& held) noexcept {
+    change("WakeAll", 0 - sleeping(held) * IdleCounts::sleeper);
     while (Worker<Sync>* worker = sleepers_.read().stack.top()) {
       remove(*worker);
-      worker->tell(Signal::look);
+      worker->signal.store(Signal::look);
+      worker->wakeup.notify_one();
     }
   }
 
-  /// Takes a sleeper for a direct hand-off. The caller owes it deliver().
-  [[nodiscard]] Worker<Sync>* claim(Lock& /*held*/) noexcept {
-    Worker<Sync>* worker = sleepers_.read().stack.top();
-    if (worker == nullptr) {
-      Sync::step("ClaimNobody");
-      return nullptr;
-    }
-    has_spinner.set(0);
-    remove(*worker);
-    change("ClaimSleeper", 0 - IdleCounts::sleeper);
-    worker->tell(Signal::task_coming);
-    return worker;
+  /// A read that drives no step of the protocol.
+  [[nodiscard]] bool has_sleeper() const noexcept {
+    return IdleCounts(counts_.load()).has_sleeper();
   }
 
   /// Whether this sleeper must wake at `due` because no other wakes by then. One watcher is
@@ -117,7 +119,7 @@ class IdleWorkers {
 
  private:
   struct Sleepers {
-    WorkerStack<Sync, &Worker<Sync>::idle_links> stack;
+    IntrusiveStack<Worker<Sync>, &Worker<Sync>::idle_links> stack;
     Worker<Sync>* watcher = nullptr;
     TimePoint watched = never;
   };
@@ -126,6 +128,23 @@ class IdleWorkers {
     const std::uint64_t bits = counts_.fetch_add(amount) + amount;
     Sync::step(action, bits);
     return IdleCounts(bits);
+  }
+
+  /// The newest sleeper goes first: its cache is warm, and the oldest can reach their keep-alive.
+  [[gnu::noinline]] Ref<Worker<Sync>> take(Lock& lock, Signal news, const char* action,
+                                           const char* otherwise) noexcept {
+    Worker<Sync>* worker = sleepers_.read().stack.top();
+    if (worker == nullptr) {
+      Sync::step(otherwise);
+      lock.unlock();
+      return {};
+    }
+    remove(*worker);
+    change(action, 0 - IdleCounts::sleeper);
+    Ref<Worker<Sync>> kept = Ref<Worker<Sync>>::to(*worker);
+    worker->signal.store(news);
+    lock.unlock();
+    return kept;
   }
 
   void remove(Worker<Sync>& worker) noexcept {

@@ -7,9 +7,9 @@
 #include <cstdint>
 #include <string>
 
+#include "../base/duration.hpp"
+#include "../base/errors.hpp"
 #include "../core/word.hpp"
-#include "duration.hpp"
-#include "errors.hpp"
 
 namespace ctlpool::detail {
 

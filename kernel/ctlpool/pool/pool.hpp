@@ -1,39 +1,109 @@
 // SPDX-License-Identifier: MIT
-// The state that a pool's threads share, and the duties that fall to more than one kind of them.
-// admission.hpp has the submitter's side, worker_loop.hpp the worker's, control.hpp the owner's.
+// The state that a pool's threads share. Anyone may read the word and the queue, but a change to
+// either leaves something owed, so only the classes that pay it can make one:
+//
+//   Admitter   queues a task     and then sees that a worker will reach it      admission.hpp
+//   Permits    changes the count and then looks at the queue                    permits.hpp
+//   Backlog    takes a task out  and then offers the room                       backlog.hpp
+//   Duty       raises the state, and tries to terminate after any of these      duty.hpp
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <utility>
 
+#include "../base/counter.hpp"
+#include "../base/duration.hpp"
+#include "../base/event_count.hpp"
+#include "../base/ref.hpp"
+#include "../base/stop.hpp"
 #include "../core/lifecycle.hpp"
-#include "counter.hpp"
-#include "duration.hpp"
-#include "event_count.hpp"
+#include "../queues/concept.hpp"
+#include "busy.hpp"
+#include "hooks.hpp"
 #include "idle_workers.hpp"
 #include "limits.hpp"
 #include "link.hpp"
 #include "settings.hpp"
-#include "stop.hpp"
+#include "stalls.hpp"
 #include "worker_set.hpp"
 
 namespace ctlpool::detail {
 
-/// `Queue` meets TaskQueue, in queues/concept.hpp. The members that change often are aligned away
-/// from those that every task reads.
 template <class Sync, class Queue>
-struct Pool {
+class Pool;
+
+/// The link of a future that must reach its pool's queue.
+template <class Sync, class Queue>
+class LinkTo final : public PoolLink<Sync> {
+ public:
+  explicit LinkTo(Pool<Sync, Queue>& pool) : pool_(&pool) {}
+
+  /// Calls `use(pool)`, and keeps the pool meanwhile, unless it has been destroyed.
+  template <class Use>
+  void visit(Use use) noexcept {
+    const bool is_kept = PermitHolder<Sync>::here(*this) != nullptr;
+    const Ref<Pool<Sync, Queue>> kept = is_kept ? Ref<Pool<Sync, Queue>>() : keep();
+    if (is_kept || kept) use(is_kept ? *pool_.read() : *kept);
+  }
+
+  /// Once the pool's threads have been joined.
+  void cut() noexcept {
+    const typename Sync::Lock lock(mutex_);
+    pool_.write() = nullptr;
+  }
+
+ private:
+  [[gnu::noinline]] Ref<Pool<Sync, Queue>> keep() noexcept {
+    const typename Sync::Lock lock(mutex_);
+    if (pool_.read() == nullptr) return {};
+    return Ref<Pool<Sync, Queue>>::to(*pool_.read());
+  }
+
+  typename Sync::Mutex mutex_;
+  typename Sync::template Guarded<Pool<Sync, Queue>*> pool_;  // written under mutex_
+};
+
+/// A worker, with what its own thread needs.
+template <class Sync, class Queue>
+struct PoolWorker final : Worker<Sync> {
+  explicit PoolWorker(Pool<Sync, Queue>& owner) : pool(owner) {}
+
+  Pool<Sync, Queue>& pool;
+  const typename Sync::Inheritance::Starter starter{};
+  std::optional<PermitHolder<Sync>> presence;  // here, to outlast the thread_local destructors
+  bool has_returned = false;
+};
+
+/// It can outlive the object that the user holds: see ending.hpp. The members that change often are
+/// aligned away from those that every task reads.
+template <class Sync, class Queue>
+class Pool : public RefCounted<Sync> {
+  static_assert(PoolSync<Sync> && TaskQueue<Queue, Task>);
+
+  template <class, class>
+  friend class Admitter;
+  template <class, class>
+  friend class Permits;
+  template <class, class>
+  friend class Backlog;
+  template <class, class>
+  friend class Duty;
+
+ public:
   using Lock = typename Sync::Lock;
 
   template <class... QueueArguments>
-  [[gnu::cold]] Pool(Settings fixed, const Sizing& sizing, QueueArguments... queue_arguments)
+  [[gnu::cold]] Pool(Settings fixed, const Sizing& sizing, void (*main)(void*),
+                     QueueArguments... queue_arguments)
       : settings(std::move(fixed)),
         limits(sizing.validated().bits()),
-        queue(queue_arguments...),
-        keep_alive(sizing.keep_alive) {
-    link->pool.write() = this;
-  }
+        worker_main_(main),
+        queue_(queue_arguments...),
+        keep_alive(sizing.keep_alive) {}
+
+  [[nodiscard]] const Queue& queue() const noexcept { return queue_; }
+  [[nodiscard]] const Lifecycle<Sync>& lifecycle() const noexcept { return lifecycle_; }
 
   [[nodiscard]] Limits load_limits() const noexcept { return Limits::from_bits(limits.load()); }
 
@@ -43,28 +113,10 @@ struct Pool {
     return seen;
   }
 
-  [[nodiscard]] bool queue_has_work(const char* action) noexcept {
-    const bool has_work = !queue.empty();
+  [[nodiscard]] bool queue_has_work(const char* action) const noexcept {
+    const bool has_work = !queue_.empty();
     Sync::step(action, has_work);
     return has_work;
-  }
-
-  [[nodiscard, gnu::noinline]] std::optional<CtlWord> reserve_for_queue(
-      std::uint32_t bound) noexcept {
-    return lifecycle.reserve_for_queue(bound, [&] { return queue_has_work("ReserveCheckQueue"); });
-  }
-
-  /// The look at the queue that is owed after queueing a task, giving up a permit or raising a
-  /// limit has two halves. This one needs a `word` read since then, and returns how many workers a
-  /// queued task deserves if that is more than there are, and otherwise 0.
-  [[nodiscard]] std::uint32_t shortage_bound(CtlWord word) const noexcept {
-    const std::uint32_t wanted = workers_for_queue(load_limits("ShortReadLimits"));
-    return word.count() < wanted ? wanted : 0;
-  }
-
-  [[nodiscard]] std::optional<CtlWord> reserve_if_queued(std::uint32_t bound) noexcept {
-    if (!queue_has_work("ShortCheckQueue")) return std::nullopt;
-    return reserve_for_queue(bound);
   }
 
   /// After queueing a task.
@@ -77,55 +129,42 @@ struct Pool {
     idle.wake_one(lock);
   }
 
-  /// After anything that may let a blocked submitter in.
-  void announce_room() noexcept {
-    if (queue.is_bounded()) link->room.notify();
+  /// Whether TERMINATED was reached, and every thread joined, by `deadline`.
+  [[gnu::cold, gnu::noinline]] bool await_termination(TimePoint deadline) {
+    if (!lifecycle_.await_terminated(deadline)) return false;
+    Lock lock(mutex);
+    return workers.join_all(lock, deadline);
   }
 
-  /// After giving up a permit, advancing the state, or removing a task without running it.
-  [[gnu::cold, gnu::noinline]] void settle() noexcept {
-    lifecycle.try_terminate([&] { return is_drained(); }, [&] { run_termination_hook(); });
-    maybe_idle.notify();
-  }
-
-  const Settings settings;
-  const Ref<PoolLink<Sync>> link{new PoolLink<Sync>};
+  alignas(Sync::cache_line) const Settings settings;
+  const Ref<LinkTo<Sync, Queue>> link{new LinkTo<Sync, Queue>(*this)};
+  const typename Sync::ForkWatch fork_watch{};
+  const Hooks<Sync> hooks{settings, *link};
   StopSource stop_source;
   const StopToken stop_token = stop_source.get_token();
+  StopSource series_stop;                                // for periodic tasks only
   typename Sync::template Atomic<std::uint64_t> limits;  // written under mutex
-  Lifecycle<Sync> lifecycle;
-  EventCount<Sync> maybe_idle;  // for wait_idle
-  Queue queue;
+
+ private:
+  void (*const worker_main_)(void*);  // from the maker's library: a caller's may be unloaded
+  Lifecycle<Sync> lifecycle_;
+  Queue queue_;
+
+ public:
   /// Whether submitters give tasks straight to sleepers.
-  const bool hands_off = settings.threads_first || queue.capacity() == 0;
+  const bool hands_off = settings.threads_first || queue_.capacity() == 0;
+  EventCount<Sync> maybe_idle;  // for wait_idle
 
   alignas(Sync::cache_line) IdleWorkers<Sync> idle;
+  BusyCount<Sync> busy{0};
   mutable typename Sync::Mutex mutex;  // the user's code never runs under it
   Counter accepted_directly;           // accepted without passing through the queue
 
   alignas(Sync::cache_line) WorkerSet<Sync> workers;
+  Stalls<Sync> stalls{lifecycle_, link->room};
   typename Sync::template Guarded<Duration> keep_alive;  // guarded by mutex
   Counter rejected, discarded, handed_back, failed_starts;
-
- private:
-  [[nodiscard]] std::uint32_t workers_for_queue(Limits seen) const noexcept {
-    if (settings.threads_first) return seen.max;
-    // Timers that are far off must not keep more than one worker from timing out.
-    return Queue::has_delays && seen.core_timeout ? 1 : seen.core_or_one();
-  }
-
-  [[nodiscard]] bool is_drained() noexcept {
-    const bool drained = queue.is_drained();
-    Sync::step("TerminateCheckQueue", drained);
-    return drained;
-  }
-
-  void run_termination_hook() noexcept {
-    Presence<Sync> presence;
-    presence.enter(link.get());
-    settings.call_hook(settings.on_terminated);
-    presence.leave();
-  }
+  const typename Sync::Inheritance inheritance{};
 };
 
 }  // namespace ctlpool::detail

@@ -1,20 +1,25 @@
 // SPDX-License-Identifier: MIT
-// What is fixed when a pool is made, and how its hooks are called.
+// What is fixed when a pool is made.
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <cstdio>
 #include <exception>
 #include <functional>
+#include <optional>
 #include <string>
 
+#include "../base/duration.hpp"
 #include "../core/thread.hpp"
-#include "errors.hpp"
 
 namespace ctlpool::detail {
 
 struct Settings {
   bool threads_first = false;
   bool measure_time = false;
+  bool run_awaited_tasks = true;
+  std::optional<Duration> idle_spin;
   std::string name;  // empty: leave the threads' names alone
   ThreadSetup thread;
   std::function<void(std::exception_ptr)> on_error;
@@ -23,29 +28,22 @@ struct Settings {
   std::function<void()> on_terminated;
   std::function<void()> on_thread_start;
   std::function<void()> on_thread_exit;
+};
 
-  /// Tells on_error. If there is none, or it throws, stderr gets a line.
-  [[gnu::cold, gnu::noinline]] void report(const std::exception_ptr& error) const noexcept {
-    if (!on_error) return print("unhandled error", error);
-    if (const std::exception_ptr own = capture([&] { on_error(error); })) {
-      print("unhandled error", error);
-      print("on_error threw", own);
-    }
+/// "name-7". Linux keeps 15 bytes, so the name gives way to the number, by whole UTF-8 characters.
+struct ThreadName {
+  static constexpr std::size_t longest = 15;
+
+  [[gnu::cold, gnu::noinline]] ThreadName(const std::string& name, std::uint64_t number) noexcept {
+    char suffix[12];
+    const auto digits = static_cast<std::size_t>(
+        std::snprintf(suffix, sizeof suffix, "-%u", static_cast<unsigned>(number)));
+    std::size_t kept = name.copy(text, longest - digits);
+    while (kept != 0 && (name[kept] & 0xC0) == 0x80) --kept;
+    for (std::size_t at = 0; at <= digits; ++at) text[kept + at] = suffix[at];
   }
 
-  /// A hook that throws is reported and changes nothing else.
-  template <class Hook, class... Arguments>
-  void call_hook(const Hook& hook, const Arguments&... arguments) const noexcept {
-    if (!hook) return;
-    if (const std::exception_ptr error = capture([&] { hook(arguments...); })) report(error);
-  }
-
- private:
-  static void print(const char* what_happened, const std::exception_ptr& error) noexcept {
-    with_description(error, [&](const char* text) {
-      std::fprintf(stderr, "ctlpool: %s: %s\n", what_happened, text);
-    });
-  }
+  char text[longest + 1];
 };
 
 }  // namespace ctlpool::detail

@@ -4,79 +4,106 @@
 
 #include <cstdint>
 #include <exception>
+#include <utility>
 
-#include "settings.hpp"
-#include "task.hpp"
-#include "task_source.hpp"
-#include "worker.hpp"
+#include "../task/task.hpp"
+#include "../task/task_source.hpp"
+#include "backlog.hpp"
+#include "busy.hpp"
+#include "pool.hpp"
+#include "work_counters.hpp"
 
 namespace ctlpool::detail {
 
-template <class Sync>
+template <class Sync, class Queue>
 class TaskRunner {
  public:
-  TaskRunner(const Settings& settings, const StopToken& token, WorkCounters& counters) noexcept
-      : settings_(settings),
-        token_(token),
+  TaskRunner(Pool<Sync, Queue>& pool, WorkCounters& counters) noexcept
+      : busy(pool.hands_off || Queue::has_delays ? &pool.busy : nullptr),
+        pool_(pool),
         counters_(counters),
-        is_observed_(settings.measure_time || settings.before_execute || settings.after_execute) {}
+        is_observed_(pool.settings.measure_time || pool.settings.before_execute ||
+                     pool.settings.after_execute) {}
 
   /// Leaves `task` empty.
   void run(Task& task) noexcept {
     if (is_observed_ || TaskAccess::tracked(task) != nullptr) return run_in_full(task);
     counters_.is_active.set(1);
     count(run_plain(task));
+    counters_.is_active.set(0);
   }
 
-  /// For a task on this worker that waits for another, which it has won while it was queued.
-  static void run_now(void* worker, Tracked& awaited) noexcept {
-    auto& runner = *static_cast<TaskRunner*>(worker);
-    runner.count(runner.observe(nullptr, &awaited), true);
-    awaited.finish();
+  /// Inside another task or a hook: one that has been won, or else the plain `task`.
+  [[gnu::noinline]] void run_nested(Task* task, Tracked* tracked) noexcept {
+    const std::uint64_t was_active = counters_.is_active.get();
+    // Inside its own hook, a hook that waits for a task would recurse without end.
+    observe(task, tracked, !is_in_hook_ && pool_.settings.run_awaited_tasks, nullptr);
+    counters_.is_active.set(was_active);
+    if (tracked != nullptr) tracked->finish();
   }
+
+  BusyFlag<Sync> busy;
 
  private:
   [[gnu::noinline]] void run_in_full(Task& task) noexcept {
     Tracked* tracked = TaskAccess::tracked(task);
-    if (tracked == nullptr) return count(observe(&task, nullptr));
+    if (tracked == nullptr) {
+      observe(&task, nullptr, true, &task);
+      return counters_.is_active.set(0);
+    }
     TaskAccess::forget(task);
     if (tracked->begin()) {
-      count(observe(&task, tracked));
-      tracked->finish();  // last, so that whoever sees the result also sees it in stats()
+      observe(nullptr, tracked, true, &task);
+      // Whoever sees the result also sees it in stats(), and this worker free.
+      counters_.is_active.set(0);
+      busy.clear();
+      tracked->finish();
+    } else {
+      Backlog(pool_).forget_husk();
     }
     tracked->release_entry();
   }
 
   std::exception_ptr run_plain(Task& task) noexcept {
-    std::exception_ptr error = capture([&] { TaskAccess::run(task, token_); });
-    if (error) settings_.report(error);
+    std::exception_ptr error = capture([&] { TaskAccess::run(task, pool_.stop_token); });
+    if (error) pool_.hooks.report(error);
     return error;
   }
 
-  void count(const std::exception_ptr& error, bool is_nested = false) noexcept {
+  void count(const std::exception_ptr& error) noexcept {
     if (error) counters_.failed.add(1);
     counters_.completed.add(1);
-    counters_.is_active.set(is_nested);
   }
 
-  /// Runs `tracked`, or if that is null, `entry`. A task that is run early has no entry.
-  std::exception_ptr observe(Task* entry, Tracked* tracked) noexcept {
+  /// Runs `tracked`, or if that is null, `plain`. `entry` has the time at which it was queued.
+  [[gnu::noinline]] void observe(Task* plain, Tracked* tracked, bool with_hooks,
+                                 const Task* entry) noexcept {
+    const Settings& settings = pool_.settings;
     counters_.is_active.set(1);
-    settings_.call_hook(settings_.before_execute);
-    const std::uint64_t start = settings_.measure_time ? ticks(Sync::now()) : 0;
-    std::exception_ptr error = tracked != nullptr ? tracked->run_body(token_) : run_plain(*entry);
-    if (settings_.measure_time) {
+    if (with_hooks && settings.before_execute) call_hook(settings.before_execute);
+    const std::uint64_t start = settings.measure_time ? ticks(Sync::now()) : 0;
+    std::exception_ptr error =
+        tracked != nullptr ? tracked->run_body(pool_.stop_token) : run_plain(*plain);
+    if (settings.measure_time) {
       counters_.add_times(entry != nullptr ? TaskAccess::waited(*entry, start) : 0,
                           ticks(Sync::now()) - start);
     }
-    settings_.call_hook(settings_.after_execute, error);
-    return error;
+    if (with_hooks && settings.after_execute) call_hook(settings.after_execute, error);
+    count(std::exchange(error, nullptr));
+    if (tracked != nullptr) tracked->conclude();
   }
 
-  const Settings& settings_;
-  const StopToken& token_;
+  template <class Hook, class... Arguments>
+  void call_hook(const Hook& hook, const Arguments&... arguments) noexcept {
+    is_in_hook_ = true;
+    pool_.hooks.call(hook, arguments...);
+    is_in_hook_ = false;
+  }
+
+  Pool<Sync, Queue>& pool_;
   WorkCounters& counters_;
   const bool is_observed_;
+  bool is_in_hook_ = false;
 };
 
 }  // namespace ctlpool::detail

@@ -2,14 +2,15 @@
 // What other threads may touch of one worker.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
 #include <cstdint>
+#include <utility>
 
-#include "counter.hpp"
-#include "link.hpp"
-#include "task.hpp"
-#include "task_source.hpp"
+#include "../base/intrusive_stack.hpp"
+#include "../base/ref.hpp"
+#include "../base/spin.hpp"
+#include "../task/task.hpp"
+#include "../task/task_source.hpp"
+#include "work_counters.hpp"
 
 namespace ctlpool::detail {
 
@@ -21,101 +22,37 @@ enum class Signal : std::uint8_t {
   task_ready,
 };
 
-struct WorkTotals {
-  std::size_t active = 0;
-  std::uint64_t completed = 0;
-  std::uint64_t failed = 0;
-  std::uint64_t queue_wait = 0;  // the four times are in nanoseconds
-  std::uint64_t run_time = 0;
-  std::uint64_t longest_queue_wait = 0;
-  std::uint64_t longest_run_time = 0;
-};
-
-/// Kept per worker: one shared counter would cost more than the rest of a task's trip.
-struct WorkCounters {
-  Counter is_active, completed, failed, queue_wait, run_time, longest_queue_wait, longest_run_time;
-
-  void add_times(std::uint64_t waited, std::uint64_t ran) noexcept {
-    queue_wait.add(waited);
-    run_time.add(ran);
-    longest_queue_wait.set(std::max(longest_queue_wait.get(), waited));
-    longest_run_time.set(std::max(longest_run_time.get(), ran));
-  }
-
-  void add_to(WorkTotals& totals) const noexcept {
-    totals.active += static_cast<std::size_t>(is_active.get());
-    totals.completed += completed.get();
-    totals.failed += failed.get();
-    totals.queue_wait += queue_wait.get();
-    totals.run_time += run_time.get();
-    totals.longest_queue_wait = std::max(totals.longest_queue_wait, longest_queue_wait.get());
-    totals.longest_run_time = std::max(totals.longest_run_time, longest_run_time.get());
-  }
-};
-
+/// Owned by the WorkerSet, and for a moment by whoever wakes it: that is done with no lock held, so
+/// that a worker which takes its waker's CPU does not then block, and by then it may have ended.
 template <class Sync>
-struct Worker {
-  struct Links {
-    Worker* newer = nullptr;
-    Worker* older = nullptr;
-  };
-
-  explicit Worker(void* owner) : pool(owner) {}
-
-  /// The caller holds the pool's mutex, so the worker cannot end between the two steps.
-  void tell(Signal news) noexcept {
-    signal.store(news);
-    wakeup.notify_one();
-  }
-
-  /// Follows tell(task_coming), with no lock held: moving a task runs the user's code. The worker
-  /// may be gone as soon as the store is done.
+struct Worker : RefCounted<Sync> {
+  /// Follows Signal::task_coming, with no lock held: moving a task runs the user's code.
   void deliver(const TaskSource& source) noexcept {
     source(mailbox.write());
     signal.store(Signal::task_ready);
   }
 
   [[gnu::noinline]] void receive(Task& into) noexcept {
-    for (unsigned round = 0; signal.load() != Signal::task_ready; ++round) Sync::yield(round);
+    await_peer<Sync>([&] { return signal.load() == Signal::task_ready; });
     into = std::move(mailbox.write());
   }
 
-  typename Sync::template Atomic<Signal> signal{Signal::none};
+  /// Returns Signal::none if the deadline came first. `lock` is on the pool's mutex.
+  [[gnu::noinline]] Signal await_signal(typename Sync::Lock& lock, TimePoint deadline) noexcept {
+    for (bool in_time = true;; in_time = wakeup.wait_until(lock, deadline)) {
+      const Signal news = signal.load();
+      if (news != Signal::none || !in_time) return news;
+    }
+  }
+
+  typename Sync::template Atomic<Signal> signal{Signal::none};  // leaves `none` under the mutex
   typename Sync::template Guarded<Task> mailbox;
-  typename Sync::Condition wakeup;  // with the pool's mutex
-  Links idle_links;                 // guarded by the pool's mutex, like the next two
-  Links set_links;
+  typename Sync::Condition wakeup;
+  StackLinks<Worker> idle_links;  // guarded by the pool's mutex, like the next two
+  StackLinks<Worker> set_links;
   std::uint64_t number = 0;  // from 1, in the order of starting
-  void* const pool;
   WorkCounters counters;
   typename Sync::Thread thread;
-  Presence<Sync> presence;  // here, so that it outlasts the thread's thread_local destructors
-};
-
-/// An intrusive stack, so that parking a worker neither allocates nor searches.
-template <class Sync, typename Worker<Sync>::Links Worker<Sync>::*Member>
-class WorkerStack {
- public:
-  [[nodiscard]] Worker<Sync>* top() const noexcept { return top_; }
-  [[nodiscard]] std::size_t size() const noexcept { return size_; }
-
-  void push(Worker<Sync>& worker) noexcept {
-    worker.*Member = {nullptr, top_};
-    if (top_ != nullptr) (top_->*Member).newer = &worker;
-    top_ = &worker;
-    ++size_;
-  }
-
-  void remove(Worker<Sync>& worker) noexcept {
-    const auto links = worker.*Member;
-    if (links.older != nullptr) (links.older->*Member).newer = links.newer;
-    (links.newer != nullptr ? (links.newer->*Member).older : top_) = links.older;
-    --size_;
-  }
-
- private:
-  Worker<Sync>* top_ = nullptr;
-  std::size_t size_ = 0;
 };
 
 }  // namespace ctlpool::detail

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: MIT
 // The threads of a pool, from start to join.
 //
-// A thread cannot join itself, and none is detached. So each one that ends joins the one that
-// ended before it, and join_all() joins the last: at most one finished thread is ever kept.
+// A thread cannot join itself, and none is detached. So one that ends joins those that ended before
+// it, unless another is doing so, and join_all() joins the rest: at rest, at most one is kept.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <utility>
 
 #include "../core/sync.hpp"
 #include "worker.hpp"
@@ -30,16 +29,20 @@ class WorkerSet {
     members.largest = std::max(members.largest, std::min(permits, members.live.size()));
   }
 
-  /// A worker's last act. Returns with the lock released.
+  /// A worker's last act, which comes after its thread_local destructors so that slow ones overlap.
   [[gnu::cold, gnu::noinline]] void leave(Lock& lock, Worker<Sync>& worker) noexcept {
+    forget(lock, worker);
+    Sync::step("WorkerEnd");
+    if (!members_.read().is_joining) join_ended(lock);
+    members_.write().ended.push(worker);
+  }
+
+  /// By itself, this is for a worker whose thread will never end.
+  void forget(Lock& /*held*/, Worker<Sync>& worker) noexcept {
     Members& members = members_.write();
     members.live.remove(worker);
     worker.counters.add_to(members.of_ended);
-    Worker<Sync>* previous = std::exchange(members.last_ended, &worker);
-    Sync::step("WorkerEnd");
     if (members.live.size() == 0) changed_.notify_all();
-    lock.unlock();
-    join(previous);
   }
 
   /// After TERMINATED: whether every thread had ended by `deadline`, and so is now joined.
@@ -47,14 +50,7 @@ class WorkerSet {
     while (must_wait()) {
       if (!changed_.wait_until(lock, deadline) && must_wait()) return false;
     }
-    if (Worker<Sync>* last = std::exchange(members_.write().last_ended, nullptr)) {
-      members_.write().is_joining = true;
-      lock.unlock();  // the thread's destructors may still call the pool
-      join(last);
-      lock.lock();
-      members_.write().is_joining = false;
-      changed_.notify_all();
-    }
+    join_ended(lock);
     Sync::step("AwaitReturns");
     return true;
   }
@@ -73,8 +69,7 @@ class WorkerSet {
 
  private:
   struct Members {
-    WorkerStack<Sync, &Worker<Sync>::set_links> live;
-    Worker<Sync>* last_ended = nullptr;
+    IntrusiveStack<Worker<Sync>, &Worker<Sync>::set_links> live, ended;
     bool is_joining = false;
     std::uint64_t started = 0;
     std::size_t largest = 0;
@@ -85,10 +80,18 @@ class WorkerSet {
     return members_.read().live.size() != 0 || members_.read().is_joining;
   }
 
-  static void join(Worker<Sync>* ended) noexcept {
-    if (ended == nullptr) return;
-    ended->thread.join();
-    delete ended;
+  [[gnu::cold, gnu::noinline]] void join_ended(Lock& lock) noexcept {
+    if (members_.read().ended.size() == 0) return;
+    members_.write().is_joining = true;
+    while (Worker<Sync>* worker = members_.read().ended.top()) {
+      members_.write().ended.remove(*worker);
+      lock.unlock();  // what is left of that thread may still call the pool
+      worker->thread.join();
+      worker->release();
+      lock.lock();
+    }
+    members_.write().is_joining = false;
+    changed_.notify_all();
   }
 
   typename Sync::template Guarded<Members> members_;

@@ -8,6 +8,8 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
+#include <new>
 #include <optional>
 
 #include "../core/sync.hpp"
@@ -28,19 +30,51 @@ inline constexpr std::uint64_t no_bound = std::uint64_t{1} << 62U;
 /// What next_due() gives for an item with no delay.
 inline constexpr TimePoint due_now = TimePoint::min();
 
-// clang-format off
-template <class Q, class T>
-concept TaskQueue = requires(Q& queue, typename Q::Cursor& cursor, T& item) {
-  typename Q::Offer;
-  { Q::has_delays } -> std::convertible_to<bool>;
+template <class Sync>
+[[noreturn, gnu::cold, gnu::noinline]] void out_of_memory() {
+#ifdef __cpp_exceptions
+  throw std::bad_alloc();
+#else
+  Sync::check(false, "out of memory for the queue");
+  std::abort();
+#endif
+}
 
+template <class T>
+class Timer;
+
+// clang-format off
+
+/// A queue of tasks that are due at once. One that is cancelled stays behind as a husk.
+template <class Q, class T>
+concept TakesTasks = requires(Q& queue, int priority, void (*fill)(T&), bool (*is_spent)(T&)) {
+  { queue.offer(priority, fill) } -> std::same_as<Offer>;
+  queue.husks().add();
+  // Destroys the husks, keeps the others in order, and returns how many went.
+  { queue.purge(is_spent) } -> std::same_as<std::size_t>;
+  // Whether an offer would now find room.
+  { queue.has_room() } -> std::same_as<bool>;
+};
+
+/// A queue of timers. One that is cancelled is removed.
+template <class Q, class T>
+concept TakesTimers = requires(Q& queue, TimePoint due, Timer<T>& timer, T& item) {
+  { queue.offer(due, timer) } -> std::same_as<Offer>;
+  { queue.offer_again(due, timer) } -> std::same_as<Offer>;
+  queue.remove(timer).take(item);
+};
+
+template <class Q, class T>
+concept TaskQueue = ((Q::has_delays && TakesTimers<Q, T>) || (!Q::has_delays && TakesTasks<Q, T>)) &&
+    requires(Q& queue, typename Q::Cursor& cursor, T& item) {
   // Wins the next item that is due, or converts to false. The cursor is one consumer's own.
   queue.claim(cursor).take(item);
   // The same for the first item, due or not.
   queue.evict().take(item);
 
-  // By a consumer that has run out of work: gives back the memory of a burst.
+  // Each gives back the memory of a burst. The first is for a consumer that has run out of work.
   queue.trim(cursor);
+  queue.trim();
   // Refuses every later offer.
   queue.close();
 

@@ -31,7 +31,6 @@ class Timer : public HeapNode {
 template <class Sync, class T>
 class DelayQueue : public LockedHeap<Sync> {
  public:
-  using Offer = detail::Offer;
   static constexpr bool has_delays = true;
   using Cursor = typename LockedHeap<Sync>::Cursor;
 
@@ -70,7 +69,7 @@ class DelayQueue : public LockedHeap<Sync> {
   /// Converts to false if `timer` is not in the queue.
   [[nodiscard]] Claim remove(Timer<T>& timer) noexcept {
     const Lock lock(this->mutex_);
-    Heap& heap = this->heap_.write();
+    Heap<Sync>& heap = this->heap_.write();
     if (timer.position == HeapNode::nowhere) return Claim();
     heap.remove(timer);
     return Claim(&timer);
@@ -94,7 +93,7 @@ class DelayQueue : public LockedHeap<Sync> {
 
   [[nodiscard]] std::optional<TimePoint> next_due() const noexcept {
     const Lock lock(this->mutex_);
-    const Heap& heap = this->heap_.read();
+    const Heap<Sync>& heap = this->heap_.read();
     return heap.empty() ? std::nullopt : std::optional(due_at(heap.top_rank()));
   }
 
@@ -115,7 +114,7 @@ class DelayQueue : public LockedHeap<Sync> {
 
   Claim pop_due_by(TimePoint time) noexcept {
     const Lock lock(this->mutex_);
-    Heap& heap = this->heap_.write();
+    Heap<Sync>& heap = this->heap_.write();
     if (heap.empty() || due_at(heap.top_rank()) > time) return Claim();
     HeapNode& first = heap.top();
     heap.remove(first);

@@ -5,19 +5,22 @@
 // difference and no counter is written by both sides. Each moves by one CAS. The low bit of the
 // tail means "closed", which makes "still open?" and "offer" one step. The low bit of the head
 // means "held": purge() is rearranging the items, and other consumers wait.
+//
+// Husks do not count against the capacity of a large queue, where removing one would cost a pass
+// over all the others. A small one is purged instead.
 #pragma once
 
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <new>
 #include <optional>
 #include <utility>
 
 #include "../core/sync.hpp"
 #include "block_chain.hpp"
 #include "concept.hpp"
+#include "husks.hpp"
 
 namespace ctlpool::detail {
 
@@ -68,7 +71,7 @@ class FifoQueue {  // each end has a cache line of its own
       if ((tail & flag) != 0) return verdict(Offer::closed);
       if (is_bounded() && is_full_at(index(tail))) return verdict(Offer::full);
       Block* block = chain_.for_tail(index(tail));
-      if (block == nullptr) out_of_memory();
+      if (block == nullptr) out_of_memory<Sync>();
       if (tail_.compare_exchange_strong(tail, tail + one)) {
         verdict(Offer::accepted);
         block->cell[index(tail) % Chain::cells].fill(fill);
@@ -84,8 +87,8 @@ class FifoQueue {  // each end has a cache line of its own
     return claim_as("Evict", cursor);
   }
 
-  /// Destroys the items for which `is_spent` holds, keeps the others in order, and returns how many
-  /// went. Producers go on meanwhile. Destroying a spent item must run none of the user's code.
+  /// Destroys the husks, which are the items for which `is_spent` holds, and returns how many.
+  /// Producers go on meanwhile. Destroying a husk must run none of the user's code.
   template <class IsSpent>
   [[gnu::cold, gnu::noinline]] std::size_t purge(IsSpent is_spent) noexcept {
     const std::uint64_t first = hold_head();
@@ -103,6 +106,7 @@ class FifoQueue {  // each end has a cache line of its own
       if (holes != 0) to.item() = std::move(from.item());
       to.step_back();
     }
+    husks.remove(holes);  // first, or the room that they leave would count twice
     for (std::uint64_t at = first; at != first + holes; ++at) {
       Claim hole(chain_, chain_.for_head(at), at % Chain::cells);
       head_.fetch_add(one);
@@ -117,7 +121,18 @@ class FifoQueue {  // each end has a cache line of its own
   void trim(Cursor& cursor) noexcept {
     if (cursor.tail_seen / Chain::cells == cursor.trimmed_at / Chain::cells) return;
     cursor.trimmed_at = cursor.tail_seen;
-    chain_.trim();
+    trim();
+  }
+  void trim() noexcept { chain_.trim(); }
+
+  /// Waits for a purge to end, during which the queue can seem fuller than it is.
+  [[nodiscard]] bool has_room() const noexcept {
+    for (unsigned round = 0;; Sync::yield(round++)) {
+      const std::uint64_t head = head_.load();
+      if ((head & flag) != 0) continue;
+      if (index(tail_.load()) < index(head) + capacity_ + uncounted_husks()) return true;
+      if (head_.load() == head) return false;
+    }
   }
 
   void close() noexcept {
@@ -152,6 +167,8 @@ class FifoQueue {  // each end has a cache line of its own
   [[nodiscard]] std::uint64_t accepted() const noexcept { return index(tail_.load()); }
   [[nodiscard]] std::uint64_t capacity() const noexcept { return capacity_; }
   [[nodiscard]] bool is_bounded() const noexcept { return capacity_ != no_bound; }
+
+  alignas(Sync::cache_line) Husks<Sync> husks;
 
  private:
   using End = typename Sync::template Atomic<std::uint64_t>;
@@ -202,9 +219,13 @@ class FifoQueue {  // each end has a cache line of its own
   [[nodiscard]] bool is_full_at(std::uint64_t tail) noexcept {
     if (tail < head_seen_.load(std::memory_order_relaxed) + capacity_) return false;
     const std::uint64_t head = index(head_.load());
-    if (tail >= head + capacity_) return true;
+    if (tail >= head + capacity_) return tail >= head + capacity_ + uncounted_husks();
     head_seen_.store(head, std::memory_order_relaxed);
     return false;
+  }
+
+  [[nodiscard]] std::size_t uncounted_husks() const noexcept {
+    return capacity_ > Sync::few_entries ? husks.count() : 0;
   }
 
   static Offer verdict(Offer offer) noexcept {
@@ -212,16 +233,7 @@ class FifoQueue {  // each end has a cache line of its own
     return offer;
   }
 
-  [[noreturn]] static void out_of_memory() {
-#ifdef __cpp_exceptions
-    throw std::bad_alloc();
-#else
-    Sync::check(false, "out of memory for the queue");
-    std::abort();
-#endif
-  }
-
-  const std::uint64_t capacity_;
+  alignas(Sync::cache_line) const std::uint64_t capacity_;
   Chain chain_;
   alignas(Sync::cache_line) End tail_{0};
   End head_seen_{0};

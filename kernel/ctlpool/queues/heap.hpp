@@ -18,12 +18,13 @@ struct HeapNode {
   HeapNode* next = nullptr;  // for lists of nodes that are out of the heap
 };
 
+template <class Sync>
 class Heap {
  public:
   Heap() = default;
   Heap(const Heap&) = delete;
   Heap& operator=(const Heap&) = delete;
-  ~Heap() { delete[] entries_; }
+  ~Heap() { free_entries(); }
 
   [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
@@ -31,9 +32,13 @@ class Heap {
   [[nodiscard]] HeapNode& top() const noexcept { return *entries_[0].node; }
   [[nodiscard]] std::int64_t top_rank() const noexcept { return entries_[0].rank; }
 
-  /// If it throws, nothing has changed.
+  /// Throws std::bad_alloc, having changed nothing, if there is no memory for the next push.
+  void reserve_one() {
+    if (size_ == capacity_ && !resize(2 * size_ + 4)) out_of_memory<Sync>();
+  }
+
   void push(std::int64_t rank, HeapNode& node) {
-    if (size_ == capacity_) move_to(new Entry[2 * size_ + 4], 2 * size_ + 4);
+    reserve_one();
     sift(size_++, {rank, pushed_++, &node});
   }
 
@@ -41,9 +46,7 @@ class Heap {
     const Entry last = entries_[--size_];
     if (last.node != &node) sift(node.position, last);
     node.position = HeapNode::nowhere;
-    if (capacity_ > kept_entries && size_ < capacity_ / 4) {
-      if (auto* smaller = new (std::nothrow) Entry[capacity_ / 2]) move_to(smaller, capacity_ / 2);
-    }
+    if (capacity_ > kept_entries && size_ < capacity_ / 4) resize(capacity_ / 2);
   }
 
   /// Removes the nodes for which `matches(node, rank)` holds, and returns them as a list.
@@ -70,7 +73,8 @@ class Heap {
   };
 
   static constexpr std::size_t kept_entries = 16384;
-  static constexpr std::size_t arity = 8;  // in a large heap each level is a cache miss
+  static constexpr std::size_t mapped_entries = 4096;  // so many take a block, not heap memory
+  static constexpr std::size_t arity = 8;              // in a large heap each level is a cache miss
 
   static std::size_t parent(std::size_t position) noexcept { return (position - 1) / arity; }
 
@@ -101,10 +105,24 @@ class Heap {
     entry.node->position = position;
   }
 
-  void move_to(Entry* room, std::size_t capacity) noexcept {
+  [[gnu::cold, gnu::noinline]] bool resize(std::size_t capacity) noexcept {
+    Entry* room = capacity < mapped_entries
+                      ? new (std::nothrow) Entry[capacity]
+                      : static_cast<Entry*>(Sync::allocate_block(capacity * sizeof(Entry)));
+    if (room == nullptr) return false;
     for (std::size_t at = 0; at < size_; ++at) room[at] = entries_[at];
-    delete[] std::exchange(entries_, room);
+    free_entries();
+    entries_ = room;
     capacity_ = capacity;
+    return true;
+  }
+
+  void free_entries() noexcept {
+    if (capacity_ < mapped_entries) {
+      delete[] entries_;
+    } else {
+      Sync::free_block(entries_, capacity_ * sizeof(Entry));
+    }
   }
 
   // Not a std::vector, which would add a tenth to the compile time of every file that has a pool.
@@ -120,6 +138,7 @@ class LockedHeap {
  public:
   struct Cursor {};
   void trim(Cursor& /*cursor*/) noexcept {}  // a heap shrinks as it empties
+  void trim() noexcept {}
 
   void close() noexcept {
     const Lock lock(mutex_);
@@ -150,8 +169,8 @@ class LockedHeap {
   using Lock = typename Sync::Lock;
 
   mutable typename Sync::Mutex mutex_;
-  typename Sync::template Guarded<Heap> heap_;       // guarded by mutex_
-  typename Sync::template Guarded<bool> is_closed_;  // guarded by mutex_
+  typename Sync::template Guarded<Heap<Sync>> heap_;  // guarded by mutex_
+  typename Sync::template Guarded<bool> is_closed_;   // guarded by mutex_
 };
 
 }  // namespace ctlpool::detail

@@ -11,20 +11,17 @@
 #include "cell.hpp"
 #include "concept.hpp"
 #include "heap.hpp"
+#include "husks.hpp"
+#include "slabs.hpp"
 
 namespace ctlpool::detail {
 
 template <class Sync, class T>
 class PriorityQueue : public LockedHeap<Sync> {
-  struct Node : HeapNode {
-    Cell<Sync, T> cell;
-  };
+  using Nodes = Slabs<Sync, Cell<Sync, T>>;
+  using Node = typename Nodes::Node;
 
  public:
-  using Offer = detail::Offer;
-  static constexpr bool has_delays = false;
-  using Cursor = typename LockedHeap<Sync>::Cursor;
-
   class Claim {
    public:
     Claim() noexcept = default;
@@ -33,8 +30,8 @@ class PriorityQueue : public LockedHeap<Sync> {
     explicit operator bool() const noexcept { return node_ != nullptr; }
 
     void take(T& into) noexcept {
-      node_->cell.take(into);
-      queue_->recycle(node_);
+      node_->payload.take(into);
+      queue_->recycle(*node_);
     }
 
    private:
@@ -45,12 +42,8 @@ class PriorityQueue : public LockedHeap<Sync> {
   PriorityQueue() = default;
   PriorityQueue(const PriorityQueue&) = delete;
   PriorityQueue& operator=(const PriorityQueue&) = delete;
-
   ~PriorityQueue() {
-    HeapNode* queued = this->heap_.write().remove_if([](HeapNode&, std::int64_t) { return true; });
-    for (HeapNode* node : {queued, spares_.read().first}) {
-      while (node != nullptr) delete static_cast<Node*>(std::exchange(node, node->next));
-    }
+    destroy(this->heap_.write().remove_if([](HeapNode&, std::int64_t) { return true; }));
   }
 
   /// Throws std::bad_alloc, having changed nothing, if memory runs out.
@@ -58,35 +51,30 @@ class PriorityQueue : public LockedHeap<Sync> {
   Offer offer(int priority, const Fill& fill) {
     Node* node = push(priority);
     if (node == nullptr) return Offer::closed;
-    node->cell.fill(fill);
+    node->payload.fill(fill);
     return Offer::accepted;
   }
 
-  [[nodiscard]] Claim claim(Cursor& /*cursor*/) noexcept { return evict(); }
-
   [[nodiscard, gnu::noinline]] Claim evict() noexcept {
     const Lock lock(this->mutex_);
-    Heap& heap = this->heap_.write();
+    Heap<Sync>& heap = this->heap_.write();
     if (heap.empty()) return {};
     auto& node = static_cast<Node&>(heap.top());
     heap.remove(node);
     return {*this, node};
   }
 
-  /// Destroys the items for which `is_spent` holds, and returns how many.
+  /// Destroys the husks, which are the items for which `is_spent` holds, and returns how many.
   template <class IsSpent>
   [[gnu::cold, gnu::noinline]] std::size_t purge(IsSpent is_spent) noexcept {
     Lock lock(this->mutex_);
     HeapNode* spent = this->heap_.write().remove_if([&](HeapNode& node, std::int64_t) {
-      Cell<Sync, T>& cell = static_cast<Node&>(node).cell;
+      Cell<Sync, T>& cell = static_cast<Node&>(node).payload;
       return cell.is_full() && is_spent(cell.item());
     });
     lock.unlock();
-    std::size_t count = 0;
-    for (; spent != nullptr; ++count) {
-      T item;
-      Claim(*this, static_cast<Node&>(*std::exchange(spent, spent->next))).take(item);
-    }
+    const std::size_t count = destroy(spent);
+    husks.remove(count);
     return count;
   }
 
@@ -94,40 +82,37 @@ class PriorityQueue : public LockedHeap<Sync> {
     return this->empty() ? std::nullopt : std::optional(due_now);
   }
 
+  Husks<Sync> husks;
+
  private:
   using Lock = typename Sync::Lock;
-
-  struct Spares {
-    HeapNode* first = nullptr;
-    std::size_t count = 0;
-  };
 
   /// Queues a vacant node, or returns null if the queue is closed.
   [[gnu::noinline]] Node* push(int priority) {
     const Lock lock(this->mutex_);
     if (this->is_closed_.read()) return nullptr;
-    Spares& spares = spares_.write();
-    if (spares.first == nullptr) spares = {new Node, 1};
-    auto& node = static_cast<Node&>(*spares.first);
+    this->heap_.write().reserve_one();
+    Node& node = nodes_.write().take();
     this->heap_.write().push(-std::int64_t{priority}, node);
-    spares = {node.next, spares.count - 1};
     return &node;
   }
 
-  [[gnu::noinline]] void recycle(Node* node) noexcept {
-    node->cell.reset();
-    Lock lock(this->mutex_);
-    Spares& spares = spares_.write();
-    if (spares.count == Sync::spare_blocks * Sync::block_cells) {
-      lock.unlock();
-      delete node;
-      return;
-    }
-    node->next = spares.first;
-    spares = {node, spares.count + 1};
+  [[gnu::noinline]] void recycle(Node& node) noexcept {
+    node.payload.reset();
+    const Lock lock(this->mutex_);
+    nodes_.write().give_back(node);
   }
 
-  typename Sync::template Guarded<Spares> spares_;  // guarded by mutex_
+  [[gnu::noinline]] std::size_t destroy(HeapNode* list) noexcept {
+    std::size_t count = 0;
+    for (; list != nullptr; ++count) {
+      T item;
+      Claim(*this, static_cast<Node&>(*std::exchange(list, list->next))).take(item);
+    }
+    return count;
+  }
+
+  typename Sync::template Guarded<Nodes> nodes_;  // guarded by mutex_
 };
 
 }  // namespace ctlpool::detail

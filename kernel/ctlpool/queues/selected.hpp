@@ -20,7 +20,6 @@ class SelectedQueue {
   using Ranked = PriorityQueue<Sync, T>;
 
  public:
-  using Offer = detail::Offer;
   using Cursor = typename Fifo::Cursor;
   static constexpr bool has_delays = false;
 
@@ -53,7 +52,11 @@ class SelectedQueue {
     return ranked_ ? ranked_->purge(is_spent) : fifo_.purge(is_spent);
   }
 
+  [[nodiscard]] Husks<Sync>& husks() noexcept { return ranked_ ? ranked_->husks : fifo_.husks; }
+  [[nodiscard]] bool has_room() const noexcept { return ranked_ || fifo_.has_room(); }
+
   void trim(Cursor& cursor) noexcept { fifo_.trim(cursor); }
+  void trim() noexcept { fifo_.trim(); }
 
   void close() noexcept { ranked_ ? ranked_->close() : fifo_.close(); }
 

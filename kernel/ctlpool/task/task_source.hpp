@@ -10,7 +10,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "../core/sync.hpp"
+#include "../core/time.hpp"
 #include "task.hpp"
 
 namespace ctlpool::detail {

@@ -11,8 +11,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "errors.hpp"
-#include "stop.hpp"
+#include "../base/errors.hpp"
+#include "../base/stop.hpp"
 #include "tracked.hpp"
 
 namespace ctlpool {
@@ -145,7 +145,7 @@ class Task {
   }
   static void drop_tracked(void* storage) noexcept {
     detail::Tracked* tracked = tracked_in(storage);
-    tracked->drop(CancelReason::dropped, nullptr, nullptr);
+    tracked->drop(CancelReason::dropped, nullptr);
     tracked->release_entry();
   }
   static constexpr Operations tracked_operations{&run_tracked, nullptr, &drop_tracked};
@@ -223,17 +223,11 @@ struct TaskAccess {
   }
 };
 
-/// Ends an unrun task. Returns false for a husk, whose fate was settled and counted earlier.
-[[gnu::noinline]] inline bool drop(Task& task, CancelReason reason, const std::exception_ptr& cause,
-                                   Counter* tally) noexcept {
-  bool was_live = true;
-  if (Tracked* tracked = TaskAccess::tracked(task)) {
-    was_live = tracked->drop(reason, cause, tally);
-  } else if (tally != nullptr) {
-    tally->increment();
-  }
+/// Ends an unrun task, and tells its future why.
+[[gnu::noinline]] inline void drop(Task& task, CancelReason reason,
+                                   const std::exception_ptr& cause = nullptr) noexcept {
+  if (Tracked* tracked = TaskAccess::tracked(task)) tracked->drop(reason, cause);
   task = Task();
-  return was_live;
 }
 
 }  // namespace detail

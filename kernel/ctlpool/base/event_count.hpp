@@ -32,9 +32,13 @@ class EventCount {
     }
   }
 
+  /// The caller keeps this object alive until the call returns.
   void notify() noexcept {
-    if (wanted_.load()) wake_waiters();
+    if (is_wanted()) wake_waiters();
   }
+
+  /// Whether somebody has begun to wait since the last notify().
+  [[nodiscard]] bool is_wanted() const noexcept { return wanted_.load(); }
 
  private:
   [[gnu::noinline]] std::uint64_t subscribe() {
@@ -44,9 +48,10 @@ class EventCount {
   }
 
   [[gnu::cold, gnu::noinline]] void wake_waiters() noexcept {
-    const typename Sync::Lock lock(mutex_);
+    typename Sync::Lock lock(mutex_);
     wanted_.store(false);
     ++epoch_.write();
+    lock.unlock();  // or a waiter that takes this thread's CPU would block on it
     changed_.notify_all();
   }
 

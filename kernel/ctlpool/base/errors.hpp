@@ -6,11 +6,13 @@
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
-#include <initializer_list>
+#include <new>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <utility>
+
+#include "../core/os/text.hpp"
 
 namespace ctlpool {
 
@@ -84,14 +86,6 @@ class [[nodiscard]] Admission {
 
 namespace detail {
 
-/// One loop for all messages. Each use of std::string's operator+ is compiled anew by every user.
-[[nodiscard, gnu::cold, gnu::noinline]] inline std::string joined(
-    std::initializer_list<std::string_view> parts) {
-  std::string text;
-  for (const std::string_view part : parts) text.append(part);
-  return text;
-}
-
 /// Throws `error`. Without exceptions, prints it and aborts.
 template <class Error>
 [[noreturn]] void raise(const Error& error) {
@@ -150,6 +144,26 @@ void with_description([[maybe_unused]] const std::exception_ptr& error, Use use)
   std::string text;
   if (cause) with_description(cause, [&](const char* what) { text.append(": ").append(what); });
   return text;
+}
+
+[[gnu::cold, gnu::noinline]] inline void print_error(const char* what_happened,
+                                                     const std::exception_ptr& error) noexcept {
+  with_description(error, [&](const char* text) {
+    std::fprintf(stderr, "ctlpool: %s: %s\n", what_happened, text);
+  });
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] inline void raise_misuse(std::string_view what,
+                                                                std::string_view more = {}) {
+  raise(std::logic_error(joined({"ctlpool: ", what, more})));
+}
+
+[[noreturn, gnu::cold]] inline void raise_forked() {
+  raise_misuse("the pool was made before a fork, and has no threads in the child process");
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] inline void raise_out_of_memory() {
+  raise(std::bad_alloc());
 }
 
 [[noreturn, gnu::cold, gnu::noinline]] inline void raise_invalid(const char* field,

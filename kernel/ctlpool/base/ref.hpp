@@ -2,7 +2,7 @@
 // Shared ownership through the seam. A checker sees no ordering in std::shared_ptr.
 #pragma once
 
-#include <cstdint>
+#include <cstddef>
 #include <utility>
 
 namespace ctlpool::detail {
@@ -34,6 +34,12 @@ class Ref {
   /// Takes over a reference that the caller holds.
   explicit Ref(T* adopted) noexcept : target_(adopted) {}
 
+  /// Makes another, beside one that is held elsewhere for the length of this call.
+  [[nodiscard]] static Ref to(T& target) noexcept {
+    target.retain();
+    return Ref(&target);
+  }
+
   Ref(const Ref& other) noexcept : target_(other.target_) {
     if (target_ != nullptr) target_->retain();
   }
@@ -46,7 +52,11 @@ class Ref {
     if (target_ != nullptr) target_->release();
   }
 
+  /// The reference is now the caller's.
+  T* disown() noexcept { return std::exchange(target_, nullptr); }
+
   [[nodiscard]] T* get() const noexcept { return target_; }
+  T& operator*() const noexcept { return *target_; }
   T* operator->() const noexcept { return target_; }
   explicit operator bool() const noexcept { return target_ != nullptr; }
 

@@ -5,7 +5,7 @@
 #include <chrono>
 #include <string>
 
-#include "../core/sync.hpp"
+#include "../core/time.hpp"
 #include "errors.hpp"
 
 namespace ctlpool {

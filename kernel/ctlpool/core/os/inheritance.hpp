@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: MIT
+// A new thread inherits from the thread that starts it, which for a worker is whichever caller
+// needed one. This makes it inherit from the thread that made the pool.
+#pragma once
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/resource.h>
+
+#include <cstring>
+
+namespace ctlpool::detail::os {
+
+#ifdef __linux__
+struct Affinity {
+  cpu_set_t cpus[8] = {};  // one holds 1,024 CPUs; Linux allows 8,192
+  bool is_known = sched_getaffinity(0, sizeof cpus, cpus) == 0;
+
+  void apply_over(const Affinity& present) const noexcept {
+    if (!is_known || !present.is_known || std::memcmp(cpus, present.cpus, sizeof cpus) == 0) return;
+    sched_setaffinity(0, sizeof cpus, cpus);
+  }
+};
+
+/// On Linux these calls concern the calling thread, not its process.
+struct Scheduling {
+  int niceness = getpriority(PRIO_PROCESS, 0);
+  int policy = sched_getscheduler(0);
+  int priority = own_priority();
+
+  void apply_over(const Scheduling& inherited) const noexcept {
+    const Scheduling present;
+    if (present.is_like(inherited) && !is_like(present)) {
+      sched_param parameters{};
+      parameters.sched_priority = priority;
+      sched_setscheduler(0, policy, &parameters);
+    }
+    if (present.niceness == inherited.niceness && niceness != present.niceness) {
+      setpriority(PRIO_PROCESS, 0, niceness);
+    }
+  }
+
+ private:
+  [[nodiscard]] bool is_like(const Scheduling& other) const noexcept {
+    return policy == other.policy && priority == other.priority;
+  }
+  static int own_priority() noexcept {
+    sched_param parameters{};
+    sched_getparam(0, &parameters);
+    return parameters.sched_priority;
+  }
+};
+#else
+struct Affinity {
+  void apply_over(const Affinity& /*present*/) const noexcept {}
+};
+struct Scheduling {
+  void apply_over(const Scheduling& /*inherited*/) const noexcept {}
+};
+#endif
+
+/// Each of these types, when it is made, reads the calling thread. What the system refuses stays
+/// as it was, and so does whatever a thread factory has set.
+class Inheritance {
+ public:
+  using Starter = Scheduling;
+
+  Inheritance() noexcept { pthread_sigmask(SIG_BLOCK, nullptr, &blocked_); }
+
+  /// Held by the starter while it starts a thread, which so is right from its first instruction.
+  class Loan {
+   public:
+    explicit Loan(const Inheritance& lender) noexcept : lender_(lender) {
+      pthread_sigmask(SIG_BLOCK, &lender.blocked_, &own_blocked_);
+      lender.affinity_.apply_over(own_affinity_);
+    }
+    Loan(const Loan&) = delete;
+    Loan& operator=(const Loan&) = delete;
+    ~Loan() {
+      own_affinity_.apply_over(lender_.affinity_);
+      pthread_sigmask(SIG_SETMASK, &own_blocked_, nullptr);
+    }
+
+   private:
+    const Inheritance& lender_;
+    Affinity own_affinity_;
+    sigset_t own_blocked_;
+  };
+
+  /// By the new thread. A starter cannot borrow a lower priority, for it may not raise it again.
+  void complete(const Starter& starter) const noexcept { scheduling_.apply_over(starter); }
+
+ private:
+  Affinity affinity_;
+  Scheduling scheduling_;
+  sigset_t blocked_;
+};
+
+}  // namespace ctlpool::detail::os

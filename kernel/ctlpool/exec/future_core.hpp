@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: MIT
+// Who decides the fate of a task that has a future.
+//
+//   queued -------> running ---------> done    Every arrow out of `queued` or `disowned` is one
+//   CAS,
+//     | \                               ^      and whoever wins it decides. That is OneFate. A
+//     |  disowned -> running_outside ---+      periodic task also goes from `running` back to
+//     v    v                                   `queued`, or, if cancel() got there first, through
+//    settling ---> cancelled                   `last_run` to `cancelled`.
+#pragma once
+
+#include <exception>
+
+#include "../queues/concept.hpp"
+#include "../task/tracked.hpp"
+#include "future_outcome.hpp"
+
+namespace ctlpool::detail {
+
+template <class Sync>
+class FutureCore : public Tracked, public FutureOutcome<Sync> {
+ public:
+  using FutureOutcome<Sync>::FutureOutcome;
+  using FutureOutcome<Sync>::phase;
+
+  [[nodiscard]] virtual TimePoint next_due() const noexcept { return due_now; }
+  [[nodiscard]] virtual bool repeats() const noexcept { return false; }
+
+  [[gnu::noinline]] bool cancel() noexcept {
+    if (this->is_settled() || this->link().fork_watch.has_forked()) return false;
+    const auto kept = Ref<FutureCore>::to(*this);  // the captures may own the caller's handle
+    for (Phase seen = phase();;) {
+      if (is_unrun(seen)) {
+        if (!phase_.compare_exchange_strong(seen, Phase::settling)) continue;
+        if (seen == Phase::queued) {
+          this->link().cancelled.increment();
+          leave_queue();
+        }
+        end_with({Phase::cancelled});
+        return true;
+      }
+      if (seen > Phase::running_outside) return false;
+      if (repeats() && !phase_.compare_exchange_strong(seen, Phase::last_run)) continue;
+      request_stop();
+      return repeats();
+    }
+  }
+
+  [[nodiscard]] Needs needs() const noexcept final {
+    const Phase seen = phase();
+    if (seen >= Phase::done) return Needs::nothing;
+    if (repeats()) return Needs::no_worker;  // only a cancel() is sure to end it
+    if (seen == Phase::queued) return Needs::a_start;
+    return seen == Phase::running ? Needs::an_end : Needs::no_worker;
+  }
+
+  [[nodiscard]] bool is_spent() const noexcept final { return phase() != Phase::queued; }
+
+  [[nodiscard]] bool begin() noexcept final { return win(Phase::queued, Phase::running); }
+
+  [[nodiscard]] bool begin_early() noexcept final {
+    if (!begin()) return false;
+    leave_queue();
+    return true;
+  }
+
+  void conclude() noexcept override { this->seal(); }
+  void finish() noexcept override { this->publish(Phase::done); }
+
+  bool disown() noexcept final { return advance(Phase::queued, Phase::disowned); }
+
+  void run_disowned(const StopToken& token) noexcept final {
+    if (!win(Phase::disowned, Phase::running_outside)) return;
+    const bool threw = run_body(token) != nullptr;
+    if (repeats()) return end_series(Phase::running_outside, threw, CancelReason::shutdown);
+    this->seal();
+    this->publish(Phase::done);
+  }
+
+  void drop(CancelReason reason, const std::exception_ptr& cause) noexcept final {
+    for (Phase seen = phase(); is_unrun(seen);) {
+      if (phase_.compare_exchange_strong(seen, Phase::settling)) {
+        return end_with({Phase::cancelled, reason, cause});
+      }
+    }
+  }
+
+  void release_entry() noexcept final { this->release(); }
+
+ protected:
+  using FutureOutcome<Sync>::ending_;
+  using typename FutureOutcome<Sync>::Ending;
+
+  virtual void destroy_body() noexcept = 0;
+  virtual void request_stop() noexcept = 0;
+
+  /// By whoever has won the task while its entry is still the pool's.
+  virtual void leave_queue() noexcept = 0;
+
+  bool advance(Phase from, Phase to) noexcept { return phase_.compare_exchange_strong(from, to); }
+
+  /// After a periodic task's final run.
+  void end_series(Phase run, bool threw, CancelReason otherwise) noexcept {
+    if (!advance(run, Phase::settling)) return end_with({Phase::cancelled});
+    end_with(threw ? Ending{Phase::done, {}, ending_.read().error}
+                   : Ending{Phase::cancelled, otherwise});
+  }
+
+ private:
+  using FutureOutcome<Sync>::phase_;
+
+  static bool is_unrun(Phase seen) noexcept { return seen <= Phase::disowned; }
+
+  bool win(Phase from, Phase to) noexcept {
+    if (!advance(from, to)) return false;
+    this->hold();
+    return true;
+  }
+
+  [[gnu::noinline]] void end_with(Ending&& ending) noexcept {
+    const Phase end = ending.phase;
+    this->hold();
+    ending_.write() = std::move(ending);
+    destroy_body();
+    this->seal();
+    this->publish(end);
+  }
+};
+
+}  // namespace ctlpool::detail

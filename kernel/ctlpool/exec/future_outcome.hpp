@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: MIT
+// The half of a future's state that its handles see: how the task ended, and who is told.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <exception>
+#include <utility>
+
+#include "../base/errors.hpp"
+#include "../base/event_count.hpp"
+#include "../base/ref.hpp"
+#include "../pool/link.hpp"
+#include "../pool/stalls.hpp"
+
+namespace ctlpool::detail {
+
+/// future_core.hpp draws the steps between them.
+enum class Phase : std::uint8_t {
+  queued,
+  disowned,
+  running,
+  running_outside,
+  last_run,
+  settling,
+  done,
+  cancelled,
+};
+
+/// Starts with two owners: the queue entry, and the Future handles together.
+template <class Sync>
+class FutureOutcome : public RefCounted<Sync>, public Awaited {
+ public:
+  /// Hears of the outcome just before the waiters do, with no lock held.
+  struct Listener : RefCounted<Sync> {
+    virtual void hear(FutureOutcome& future, bool has_value) noexcept = 0;
+  };
+
+  explicit FutureOutcome(Ref<PoolLink<Sync>> link) : RefCounted<Sync>(2), link_(std::move(link)) {}
+
+  [[nodiscard]] PoolLink<Sync>& link() const noexcept { return *link_; }
+  [[nodiscard]] Phase phase() const noexcept { return phase_.load(); }
+  [[nodiscard]] bool is_settled() const noexcept { return phase() >= Phase::done; }
+
+  /// Whether the calling thread is in the middle of running or cancelling this very task.
+  [[nodiscard]] bool is_held_here() const noexcept {
+    return holder_.load(std::memory_order_relaxed) == link_->thread_identity();
+  }
+
+  /// Like phase(), but the thread that is destroying the captures knows the end already.
+  [[nodiscard]] Phase phase_seen_here() const noexcept {
+    const Phase seen = phase();
+    return seen < Phase::done && is_held_here() ? ending_.read().phase : seen;
+  }
+
+  /// Whether it settled by `deadline`.
+  bool sleep_until(TimePoint deadline) {
+    return settled_.await([&] { return is_settled(); }, deadline);
+  }
+
+  /// Requires that phase_seen_here() is an end.
+  [[gnu::noinline]] void throw_unless_value() const {
+    const Ending& ending = ending_.read();
+    if (ending.phase == Phase::cancelled) raise(CancelledError(ending.reason, ending.error));
+    if (ending.error) std::rethrow_exception(ending.error);
+  }
+
+  /// Before the task is offered.
+  void report_to(Ref<Listener> listener) noexcept { listener_ = std::move(listener); }
+
+  void add_handle() noexcept { handles_.fetch_add(handle); }
+
+  /// The result goes with the last handle, not with a worker that lets go a moment later. Else its
+  /// destructor would run at a time, and on a thread, that the user cannot know.
+  [[gnu::noinline]] void drop_handle() noexcept {
+    const std::uint32_t left = handles_.fetch_sub(handle) - handle;
+    if (left == sealed) destroy_result();
+    if (left < handle) this->release();
+  }
+
+ protected:
+  struct Ending {
+    Phase phase = Phase::running;  // until the end is known
+    CancelReason reason = CancelReason::cancelled;
+    std::exception_ptr error{};  // the task's own, or the cause of its cancellation
+  };
+
+  virtual void destroy_value() noexcept = 0;
+
+  /// By whoever has won the task. Relaxed, as a thread only ever asks whether it is the holder.
+  void hold(bool is_held = true) noexcept {
+    holder_.store(is_held ? link_->thread_identity() : nullptr, std::memory_order_relaxed);
+  }
+
+  /// Once the ending is final. It is the last step that can run the user's code.
+  [[gnu::noinline]] void seal() noexcept {
+    if (listener_) {
+      listener_->hear(*this, ending_.read().phase == Phase::done && !ending_.read().error);
+    }
+    if (handles_.fetch_or(sealed) == 0) destroy_result();
+  }
+
+  void publish(Phase end) noexcept {
+    phase_.store(end);
+    settled_.notify();
+  }
+
+  typename Sync::template Atomic<Phase> phase_{Phase::queued};
+  typename Sync::template Guarded<Ending> ending_;  // written by whoever won the task
+
+ private:
+  static constexpr std::uint32_t sealed = 1;
+  static constexpr std::uint32_t handle = 2;
+
+  void destroy_result() noexcept {
+    destroy_value();
+    ending_.write().error = nullptr;
+  }
+
+  const Ref<PoolLink<Sync>> link_;
+  typename Sync::template Atomic<std::uint32_t> handles_{handle};
+  typename Sync::template Atomic<const void*> holder_{nullptr};
+  Ref<Listener> listener_;
+  EventCount<Sync> settled_;
+};
+
+}  // namespace ctlpool::detail

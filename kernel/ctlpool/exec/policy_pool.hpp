@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: MIT
+// A pool with its rejection policy: all that a ThreadPool or a ScheduledPool points to.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "../pool/control.hpp"
+#include "../pool/pool.hpp"
+#include "../pool/worker_thread.hpp"
+#include "options.hpp"
+#include "rejection.hpp"
+#include "stats.hpp"
+
+namespace ctlpool::detail {
+
+template <class Sync, class Queue>
+class PolicyPool final : public Pool<Sync, Queue> {
+ public:
+  template <class... QueueArguments>
+  explicit PolicyPool(const Options& options, QueueArguments... queue_arguments)
+      : Pool<Sync, Queue>(settings_of(options), sizing_of(options),
+                          &WorkerThread<Sync, Queue>::main, queue_arguments...),
+        rejection(options.rejection_handler ? Rejection::abort : options.rejection),
+        handler_(options.rejection_handler) {}
+
+  /// Applies the handler, or what is left of the policy once waiting and evicting have not helped.
+  [[gnu::cold, gnu::noinline]] void refuse(const Admission& refusal, const TaskSource& source) {
+    const Refusal reason = refusal.reason();
+    if (handler_) return call_handler(refusal, source);
+    // A pool that has no thread is broken, not busy: no policy may hide that.
+    if (rejection == Rejection::abort || rejection == Rejection::block ||
+        reason == Refusal::no_thread) {
+      raise_rejected(refusal);
+    }
+    Task task = disowned(source);
+    if (reason == Refusal::shutdown) {
+      drop(task, CancelReason::shutdown);
+    } else if (rejection == Rejection::caller_runs) {
+      task(this->stop_token);
+    } else {
+      drop(task, CancelReason::discarded);
+    }
+  }
+
+  [[noreturn, gnu::cold, gnu::noinline]] void raise_rejected(const Admission& refusal) const {
+    raise(RejectedError(refusal, this->fork_watch.has_forked() ? Stats() : stats()));
+  }
+
+  [[nodiscard, gnu::cold, gnu::noinline]] Stats stats() const {
+    const Pool<Sync, Queue>& pool = *this;
+    typename Sync::Lock lock(pool.mutex);
+    const Sizing sizing = current_sizing(pool, lock);
+    const WorkTotals work = pool.workers.totals(lock);
+    const CtlWord word = pool.lifecycle().load();
+    const std::size_t queued = pool.queue().size();
+    const auto room = static_cast<std::size_t>(pool.queue().capacity() - queued);
+    return {.state = word.state(),
+            .core_size = sizing.core,
+            .max_size = sizing.max,
+            .keep_alive = sizing.keep_alive,
+            .allow_core_timeout = sizing.core_timeout,
+            .pool_size = word.count(),
+            .largest_pool_size = pool.workers.largest(lock),
+            .active = work.active,
+            .idle = pool.idle.sleeping(lock),
+            .queued = queued,
+            .remaining_capacity = pool.queue().is_bounded() ? room : SIZE_MAX,
+            .submitted = pool.queue().accepted() + pool.accepted_directly.get(),
+            .completed = work.completed,
+            .failed = work.failed,
+            .cancelled = pool.link->cancelled.get(),
+            .discarded = pool.discarded.get(),
+            .handed_back = pool.handed_back.get(),
+            .rejected = pool.rejected.get(),
+            .failed_starts = pool.failed_starts.get(),
+            .total_queue_wait = std::chrono::nanoseconds(work.queue_wait),
+            .total_run_time = std::chrono::nanoseconds(work.run_time),
+            .longest_queue_wait = std::chrono::nanoseconds(work.longest_queue_wait),
+            .longest_run_time = std::chrono::nanoseconds(work.longest_run_time)};
+  }
+
+  const Rejection rejection;
+
+ private:
+  /// A handler that offers its task again may be refused again. Beyond most_nesting, such tasks
+  /// wait here for the running call to return, so that the retries are a loop.
+  struct Rejecting : Presence<Sync> {
+    static constexpr std::size_t most_retries = 1'000'000;
+
+    explicit Rejecting(const PoolLink<Sync>& link) noexcept
+        : Presence<Sync>(link, Role::rejecting) {}
+
+    std::vector<Task> put_off;
+    Refusal reason = Refusal::none;
+    std::size_t retries = 0;
+  };
+
+  static Task disowned(const TaskSource& source) noexcept {
+    Task task;
+    source(task);
+    if (Tracked* tracked = TaskAccess::tracked(task)) tracked->disown();
+    return task;
+  }
+
+  void call_handler(const Admission& refusal, const TaskSource& source) {
+    auto* outer = static_cast<Rejecting*>(
+        Presence<Sync>::find(*this->link, Role::rejecting, Role::rejecting));
+    if (outer != nullptr && outer->depth() == most_nesting) {
+      if (++outer->retries > Rejecting::most_retries) raise_rejected(refusal);
+      outer->reason = refusal.reason();
+      return outer->put_off.push_back(disowned(source));
+    }
+    Rejecting rejecting(*this->link);
+    handler_(disowned(source), refusal.reason());
+    while (!rejecting.put_off.empty()) {
+      for (Task& task : std::exchange(rejecting.put_off, {})) {
+        handler_(std::move(task), rejecting.reason);
+      }
+    }
+  }
+
+  const std::function<void(Task, Refusal)> handler_;
+};
+
+[[gnu::cold, gnu::noinline]] inline Admission refusal_after_fork() noexcept {
+#ifdef __cpp_exceptions
+  return Admission(Refusal::no_thread, capture(&raise_forked));
+#else
+  return Admission(Refusal::no_thread);
+#endif
+}
+
+}  // namespace ctlpool::detail

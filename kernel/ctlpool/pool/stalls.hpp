@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: MIT
+// Workers that wait for their own pool: for a future, or for room. Such a wait ends only through
+// another worker, so the last one to begin it must help itself, or be told that nobody can.
+#pragma once
+
+#include <cstdint>
+
+#include "../base/errors.hpp"
+#include "../base/intrusive_stack.hpp"
+#include "../core/lifecycle.hpp"
+#include "presence.hpp"
+#include "room.hpp"
+
+namespace ctlpool::detail {
+
+/// What must happen for a wait to end.
+enum class Needs : std::uint8_t {
+  nothing,    ///< It is over.
+  no_worker,  ///< Something that the waiter, or a thread outside the pool, can do.
+  a_start,    ///< A worker must take a queued task.
+  an_end,     ///< A worker must finish a task.
+};
+
+class Awaited {
+ public:
+  [[nodiscard]] virtual Needs needs() const noexcept = 0;
+
+ protected:
+  ~Awaited() = default;
+};
+
+enum class Outlook : std::uint8_t { others_work, all_wait, deadlock };
+
+/// One worker's wait, for as long as this lives. With nothing `awaited`, it is for room.
+template <class Sync>
+class Stall {
+ public:
+  Stall(const PermitHolder<Sync>& holder, const Awaited* what) noexcept
+      : stalls_(holder.stalls), permits_(holder.permits), awaited_(what) {
+    stalls_.add(*this);
+  }
+  Stall(const Stall&) = delete;
+  Stall& operator=(const Stall&) = delete;
+  ~Stall() { stalls_.remove(*this); }
+
+  /// Before sleeping on what is awaited. Throws std::logic_error in place of a deadlock.
+  Outlook announce() const {
+    const Outlook outlook = stalls_.outlook();
+    if (outlook == Outlook::all_wait) stalls_.room_.wake_all();  // one may now have to help itself
+    if (outlook == Outlook::deadlock && !stalls_.has_deserter()) {
+      raise_misuse("deadlock: every worker would be waiting for a task of its own pool");
+    }
+    return outlook;
+  }
+
+ private:
+  friend class Stalls<Sync>;
+
+  Stalls<Sync>& stalls_;
+  const std::uint32_t permits_;
+  const Awaited* const awaited_;
+  StackLinks<Stall> links_;
+};
+
+template <class Sync>
+class Stalls {
+ public:
+  Stalls(const Lifecycle<Sync>& lifecycle, Room<Sync>& room) noexcept
+      : lifecycle_(lifecycle), room_(room) {}
+
+  /// No wait can end under the lock, so if these hold every permit, no task is making progress.
+  /// That is why the word is read first.
+  [[nodiscard, gnu::cold, gnu::noinline]] Outlook outlook() const noexcept {
+    const Lock lock(mutex_);
+    const Members& members = members_.read();
+    if (members.permits == 0) return Outlook::others_work;
+    const CtlWord word = lifecycle_.load();
+    if (members.permits < word.count()) return Outlook::others_work;
+    Outlook outlook = Outlook::deadlock;
+    for (const Stall<Sync>* one = members.stack.top(); one != nullptr; one = one->links_.older) {
+      const Needs needs = one->awaited_ != nullptr ? one->awaited_->needs() : Needs::no_worker;
+      if (needs == Needs::nothing) return Outlook::others_work;
+      const bool is_handed_back = needs == Needs::a_start && word.at_least(RunState::stop);
+      if (needs == Needs::no_worker || is_handed_back) outlook = Outlook::all_wait;
+    }
+    return outlook;
+  }
+
+  /// A task has called exit(). Those who wait for it go on waiting, for the process to end.
+  void note_deserter() noexcept { has_deserter_.store(true); }
+  [[nodiscard]] bool has_deserter() const noexcept { return has_deserter_.load(); }
+
+ private:
+  friend class Stall<Sync>;
+  using Lock = typename Sync::Lock;
+
+  struct Members {
+    IntrusiveStack<Stall<Sync>, &Stall<Sync>::links_> stack;
+    std::uint32_t permits = 0;
+  };
+
+  [[gnu::noinline]] void add(Stall<Sync>& stall) noexcept {
+    const Lock lock(mutex_);
+    members_.write().stack.push(stall);
+    members_.write().permits += stall.permits_;
+  }
+
+  [[gnu::noinline]] void remove(Stall<Sync>& stall) noexcept {
+    const Lock lock(mutex_);
+    members_.write().stack.remove(stall);
+    members_.write().permits -= stall.permits_;
+  }
+
+  const Lifecycle<Sync>& lifecycle_;
+  Room<Sync>& room_;
+  mutable typename Sync::Mutex mutex_;
+  typename Sync::template Guarded<Members> members_;  // guarded by mutex_
+  typename Sync::template Atomic<bool> has_deserter_{false};
+};
+
+}  // namespace ctlpool::detail
