@@ -276,6 +276,7 @@ struct ModelSync {
   [[nodiscard]] static unsigned spin_rounds() noexcept { return detail::spin_rounds(); }
   static void pause(unsigned /*round*/) noexcept {}
   static void back_off() noexcept {}
+  static void give_way() noexcept {}
   /// Blocks until another thread changes something that this one has read since it last yielded.
   static void yield(unsigned /*round*/, Site site = {}) noexcept { detail::yield(site); }
 
@@ -283,6 +284,7 @@ struct ModelSync {
     return detail::allocate_block(bytes);
   }
   static void free_block(void* block, std::size_t /*bytes*/) noexcept { ::operator delete(block); }
+  static void prefetch(const void* /*address*/) noexcept {}
   static void trim_heap() noexcept {}
 
   static constexpr std::size_t block_cells = 2;

@@ -2,7 +2,10 @@
 // The two ways to wait without sleeping.
 #pragma once
 
+#include <cstdint>
+
 #include "../core/sync.hpp"
+#include "counter.hpp"
 
 namespace ctlpool::detail {
 
@@ -12,15 +15,36 @@ void await_peer(Predicate holds) noexcept {
   for (unsigned round = 0; !holds(); ++round) Sync::yield(round);
 }
 
-/// A caller's spin before it sleeps: whether `holds()` became true. With a `stride` of more than
-/// one round it leaves what `holds` reads alone between looks.
+/// A worker's spin is this short. It need only outlast a caller that is awake.
+template <class Sync>
+[[nodiscard]] unsigned short_spin() noexcept {
+  return (Sync::spin_rounds() + 7) / 8;
+}
+
+/// So many rounds let the other end of a queue do a batch of work, if nothing disturbs its cache.
+inline constexpr unsigned batch_rounds = 32;
+
+template <class Sync>
+void pause_for(unsigned rounds, unsigned first = 0) noexcept {
+  for (unsigned round = first; round != first + rounds; ++round) Sync::pause(round);
+}
+
+/// What a spinning caller does between two looks.
+enum class Gap : std::uint8_t { one_round, batch, batch_with_cpu };
+
+/// A caller's spin before it sleeps: whether `holds()` became true. If it is outlasting a worker's
+/// wake-up it says so in `long_spins`, so that the worker spins in turn and both stay awake.
 template <class Sync, class Predicate>
-bool spin_until(Predicate holds, TimePoint deadline, unsigned stride = 1) {
+bool spin_until(Predicate holds, TimePoint deadline, Counter& long_spins,
+                Gap gap = Gap::one_round) {
+  const unsigned stride = gap == Gap::one_round ? 1 : batch_rounds;
   auto&& record = Sync::caller_spins();
   if (!record.allows_spin()) return false;
   for (unsigned round = 0; round < Sync::spin_rounds(); round += stride) {
     if (deadline != never && Sync::now() >= deadline) return false;
-    stride == 1 ? Sync::pause(round) : Sync::back_off();
+    if (round == short_spin<Sync>() / 4) long_spins.increment();
+    if (gap == Gap::batch_with_cpu) Sync::give_way();
+    pause_for<Sync>(stride, round);
     if (holds()) {
       record.note(true);
       return true;

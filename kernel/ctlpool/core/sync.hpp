@@ -39,8 +39,10 @@ concept SpinningSync = requires(unsigned round) {
   // A spin that ends in a sleep has so many rounds. Each has one pause, which keeps the CPU.
   { Sync::spin_rounds() } -> std::convertible_to<unsigned>;
   Sync::pause(round);
-  // Keeps the CPU too, but leaves a hot cache line to another thread for a batch of work.
+  // After a lost CAS: leaves the cache line to the winner for a batch of work.
   Sync::back_off();
+  // At the end of a batch: lets the queue's other end do one, if it is waiting for this CPU.
+  Sync::give_way();
   // One round of a wait for another thread's next few instructions. It soon gives the CPU away.
   Sync::yield(round);
 
@@ -82,6 +84,8 @@ concept PoolSync = LifecycleSync<Sync> && SpinningSync<Sync> && ThreadingSync<Sy
   // A queue's memory; null on failure.
   { Sync::allocate_block(bytes) } -> std::same_as<void*>;
   Sync::free_block(block, bytes);
+  // A hint that the calling thread will soon write there.
+  Sync::prefetch(block);
   // After a burst: has the heap return what is free to the system.
   Sync::trim_heap();
 

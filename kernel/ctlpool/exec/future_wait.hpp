@@ -9,13 +9,17 @@
 
 namespace ctlpool::detail {
 
+template <class Sync>
+[[gnu::noinline]] bool spin_on(FutureCore<Sync>& future, TimePoint deadline) {
+  return spin_until<Sync>([&] { return future.is_settled(); }, deadline, future.link().long_spins);
+}
+
 /// Whether it is done by `deadline`. It never runs the task.
 template <class Sync>
 [[gnu::noinline]] bool await_until(FutureCore<Sync>& future, TimePoint deadline) {
   if (future.phase_seen_here() >= Phase::done) return true;
   future.link().require_same_process();
-  return spin_until<Sync>([&] { return future.is_settled(); }, deadline) ||
-         future.sleep_until(deadline);
+  return spin_on(future, deadline) || future.sleep_until(deadline);
 }
 
 /// Null unless the thread may run the tasks that it waits for.
@@ -39,7 +43,7 @@ template <class Sync>
     if (!future.is_spent()) helper->run_awaited(future);
     if (future.is_settled()) return;
   }
-  if (spin_until<Sync>([&] { return future.is_settled(); }, never)) return;
+  if (spin_on(future, never)) return;
   const Stall<Sync> stall(*holder, &future);
   stall.announce();
   future.sleep_until(never);

@@ -127,8 +127,8 @@ class Submitter {
   template <class Predicate>
   bool await_slot(Predicate is_decided, const Admission& admission, TimePoint deadline) const {
     // A queue of short tasks drains in less time than it takes to sleep and be woken.
-    constexpr unsigned rounds_per_back_off = 64;
-    if (spin_until<Sync>(is_decided, deadline, rounds_per_back_off)) return true;
+    const Gap gap = pool_.queue().capacity() > Sync::few_entries ? Gap::batch_with_cpu : Gap::batch;
+    if (spin_until<Sync>(is_decided, deadline, pool_.link->long_spins, gap)) return true;
     struct PassOn {
       Room<Sync>& room;
       const Admission& admission;

@@ -82,7 +82,7 @@ class Admitter {
 
   void await_free_worker() const noexcept {
     // The worker that took the last short task is back sooner than another is woken or started.
-    for (unsigned round = 0; round < Sync::spin_rounds() / 16; ++round) {
+    for (unsigned round = 0; round < short_spin<Sync>() / 4; ++round) {
       if (pool_.idle.has_spinner.get() != 0) break;
       Sync::pause(round);
     }

@@ -99,8 +99,9 @@ class Backlog {
   /// Keeps periodic timers from coming back.
   void seal() const noexcept { pool_.queue_.seal(); }
 
-  void trim(Cursor& cursor) const noexcept { pool_.queue_.trim(cursor); }
-  void trim() const noexcept { pool_.queue_.trim(); }
+  void trim() const noexcept {
+    if (pool_.queue_.has_surplus()) pool_.queue_.trim();
+  }
 
  private:
   void offer_slot() const noexcept {

@@ -92,7 +92,7 @@ void discard_oldest(Pool<Sync, Queue>& pool) noexcept {
 
 template <class Sync, class Queue>
 bool wait_idle(Pool<Sync, Queue>& pool, TimePoint deadline) {
-  return pool.maybe_idle.await(
+  const bool is_idle = pool.maybe_idle.await(
       [&] {
         // The queue first: whoever took a task from it is then seen awake, or has finished.
         typename Sync::Lock lock(pool.mutex);
@@ -101,6 +101,8 @@ bool wait_idle(Pool<Sync, Queue>& pool, TimePoint deadline) {
         return pool.lifecycle().load().count() == pool.idle.sleeping(lock);
       },
       deadline);
+  if (is_idle) Backlog(pool).trim();
+  return is_idle;
 }
 
 }  // namespace ctlpool::detail

@@ -3,23 +3,29 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <optional>
+#include <utility>
 
 #include "../base/duration.hpp"
-#include "../core/sync.hpp"
+#include "../base/spin.hpp"
 
 namespace ctlpool::detail {
 
 template <class Sync>
 class IdleSpin {
  public:
-  explicit IdleSpin(std::optional<Duration> chosen) noexcept : chosen_(chosen) {}
+  IdleSpin(std::optional<Duration> chosen, const Counter& long_spins) noexcept
+      : chosen_(chosen), long_spins_(long_spins) {}
 
   [[nodiscard]] bool is_chosen() const noexcept { return chosen_.has_value(); }
 
   /// Whether to call run() this time.
   [[nodiscard]] bool is_worthwhile() noexcept {
-    return chosen_ ? chosen_->count() != 0 : Sync::spin_rounds() != 0 && record_.allows_spin();
+    if (chosen_) return chosen_->count() != 0;
+    if (Sync::spin_rounds() == 0) return false;
+    const std::uint64_t before = std::exchange(long_spins_seen_, long_spins_.get());
+    return record_.allows_spin() || before != long_spins_seen_;
   }
 
   /// Pauses and calls `finds()` until that is true, and returns whether it was. A spin of the
@@ -27,12 +33,11 @@ class IdleSpin {
   template <class Finds, class MustEnd>
   bool run(Finds finds, TimePoint deadline, MustEnd must_end) noexcept {
     if (chosen_) deadline = std::min(deadline, deadline_after(Sync::now(), *chosen_));
-    for (unsigned round = 0; chosen_ || round < Sync::spin_rounds(); ++round) {
+    for (unsigned round = 0; chosen_ || round < short_spin<Sync>(); ++round) {
       if (chosen_ && round % 16 == 0 && (Sync::now() >= deadline || must_end())) break;
       Sync::pause(round);
       if (finds()) {
-        // A spin that ran most of its length has cost more CPU time than a sleep.
-        record_.note(round <= Sync::spin_rounds() / 4);
+        record_.note(true);
         return true;
       }
     }
@@ -42,6 +47,8 @@ class IdleSpin {
 
  private:
   const std::optional<Duration> chosen_;
+  const Counter& long_spins_;
+  std::uint64_t long_spins_seen_ = 0;
   typename Sync::SpinRecord record_;
 };
 

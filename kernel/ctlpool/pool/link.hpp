@@ -24,7 +24,8 @@ struct PoolLink : RefCounted<Sync> {
   /// Each shared library may have a slot of its own, so all use that of the one that made the pool.
   alignas(Sync::cache_line) void*& (*const thread_slot)() = &own_slot;
   const typename Sync::ForkWatch fork_watch{};
-  Room<Sync> room;  // workers read it after every task, and submitters write the count of owners
+  Counter long_spins;  // see spin_until()
+  Room<Sync> room;     // workers read it after every task, and submitters write the count of owners
 
  private:
   static void*& own_slot() { return Sync::thread_slot(); }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -51,7 +52,10 @@ template <class Sync, class Queue>
 class Parking {
  public:
   explicit Parking(PoolWorker<Sync, Queue>& self) noexcept
-      : search(self.pool), spin(self.pool.settings.idle_spin), pool_(self.pool), self_(self) {}
+      : search(self.pool),
+        spin(self.pool.settings.idle_spin, self.pool.link->long_spins),
+        pool_(self.pool),
+        self_(self) {}
 
   /// When the worker has just been at work.
   void restart_keep_alive() noexcept {
@@ -136,7 +140,17 @@ class Parking {
       }
       lock.lock();
     }
+    if (pool_.queue().has_surplus()) trim_if_left_idle(lock, deadline);
     return self_.await_signal(lock, deadline);
+  }
+
+  /// A stream of tasks has gaps, after which it would have to map its blocks again.
+  [[gnu::cold]] void trim_if_left_idle(Lock& lock, TimePoint deadline) noexcept {
+    const TimePoint soon = Sync::now() + std::chrono::milliseconds(10);
+    if (self_.await_signal(lock, std::min(soon, deadline)) != Signal::none) return;
+    lock.unlock();
+    Backlog(pool_).trim();
+    lock.lock();
   }
 
   Signal spin_for_signal(TimePoint deadline) noexcept {

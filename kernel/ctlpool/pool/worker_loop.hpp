@@ -41,7 +41,7 @@ class WorkerLoop {
     if (first != Look::found) [[unlikely]] {
       return wait_for_task(first, task);
     }
-    is_streaming_ = true;
+    ++streak_;
     return true;
   }
 
@@ -61,12 +61,12 @@ class WorkerLoop {
     parking_.restart_keep_alive();
     Next next = Next::look_again;
     while (last != Look::found && (last == Look::must_rest || !search(task))) {
-      Backlog(pool_).trim(cursor_);
+      streak_ = 0;
       next = parking_.rest(duty_);
       if (next != Next::look_again) break;
       last = look_again(task);
     }
-    is_streaming_ = false;
+    streak_ = 0;
     parking_.search.stop();
     if (next == Next::open_mailbox) {
       tasks_.busy.inherit();
@@ -78,13 +78,15 @@ class WorkerLoop {
   /// Whether a spin found a task.
   bool search(Task& task) noexcept {
     if (parking_.spins_as_sleeper() || parking_.has_timed_out()) return false;
-    if (!parking_.spin.is_worthwhile()) return false;
+    const bool ends_batch = streak_ > Sync::few_entries && Sync::spin_rounds() != 0;
+    if (ends_batch) Sync::give_way();
+    if (!ends_batch && !parking_.spin.is_worthwhile()) return false;
     parking_.search.start();
     // In a stream, looking again at once would trade cache lines for every single task.
-    if (is_streaming_) Sync::back_off();
+    if (streak_ != 0) pause_for<Sync>(batch_rounds);
     Look last = Look::may_search;
-    const auto must_end = [&] {
-      Backlog(pool_).trim(cursor_);
+    const auto must_end = [&, calls = 0U]() mutable {
+      if (++calls % 8192 == 0) Backlog(pool_).trim();  // some milliseconds into a long spin
       return pool_.maybe_idle.is_wanted();
     };
     parking_.spin.run([&] { return (last = look_again(task)) != Look::may_search; }, never,
@@ -98,7 +100,7 @@ class WorkerLoop {
   Duty<Sync, Queue>& duty_;
   Parking<Sync, Queue> parking_;
   typename Queue::Cursor cursor_;
-  bool is_streaming_ = false;  // the last task was found without a search
+  std::uint64_t streak_ = 0;  // of tasks that were found without a search
 };
 
 }  // namespace ctlpool::detail

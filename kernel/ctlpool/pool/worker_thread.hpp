@@ -46,7 +46,9 @@ class WorkerThread {
       WorkerLoop(self, tasks, duty).run(first != Signal::look);
     }
     self.presence->permits = 0;
-    if (!pool.fork_watch.has_forked()) pool.hooks.call(pool.settings.on_thread_exit);
+    if (pool.fork_watch.has_forked()) return;
+    Backlog(pool).trim();
+    pool.hooks.call(pool.settings.on_thread_exit);
   }
 
   /// After the thread_local destructors, which exit() runs too.

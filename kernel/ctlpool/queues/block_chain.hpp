@@ -56,6 +56,9 @@ class BlockChain {
     keep_spares(lock, busy_spares);
   }
 
+  /// Whether trim() would free anything.
+  [[nodiscard]] bool has_surplus() const noexcept { return has_surplus_.load(); }
+
   [[gnu::noinline]] void trim() noexcept {
     typename Sync::Lock lock(mutex_);
     keep_spares(lock, Sync::spare_blocks);
@@ -80,6 +83,7 @@ class BlockChain {
     Block* newest = nullptr;
     Block* spare = nullptr;
     std::size_t spares = 0;
+    bool has_surplus = false;
   };
 
   /// Threads that share a core take turns, and the queue swings by a whole time slice of tasks.
@@ -98,6 +102,8 @@ class BlockChain {
       Block* block = std::exchange(lists.spare, lists.spare->next);
       block->next = std::exchange(surplus, block);
     }
+    const bool has_more = lists.spares > Sync::spare_blocks;
+    if (std::exchange(lists.has_surplus, has_more) != has_more) has_surplus_.store(has_more);
     lock.unlock();
     free_blocks(surplus);
   }
@@ -144,7 +150,8 @@ class BlockChain {
   typename Sync::template Atomic<Block*> tail_block_{nullptr};  // both written under mutex_
   typename Sync::template Atomic<Block*> head_block_{nullptr};
   typename Sync::Mutex mutex_;
-  typename Sync::template Guarded<Lists> lists_;  // guarded by mutex_
+  typename Sync::template Guarded<Lists> lists_;             // guarded by mutex_
+  typename Sync::template Atomic<bool> has_surplus_{false};  // written under mutex_
 };
 
 }  // namespace ctlpool::detail

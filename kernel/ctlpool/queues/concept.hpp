@@ -72,8 +72,8 @@ concept TaskQueue = ((Q::has_delays && TakesTimers<Q, T>) || (!Q::has_delays && 
   // The same for the first item, due or not.
   queue.evict().take(item);
 
-  // Each gives back the memory of a burst. The first is for a consumer that has run out of work.
-  queue.trim(cursor);
+  // Whether it holds the memory of a burst; and gives that back.
+  { queue.has_surplus() } -> std::same_as<bool>;
   queue.trim();
   // Refuses every later offer.
   queue.close();

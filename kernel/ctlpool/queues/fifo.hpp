@@ -36,7 +36,6 @@ class FifoQueue {  // each end has a cache line of its own
   /// Spares a consumer from reading the producers' cache line until it has caught up.
   struct Cursor {
     std::uint64_t tail_seen = 0;
-    std::uint64_t trimmed_at = 0;
   };
 
   class Claim {
@@ -74,6 +73,7 @@ class FifoQueue {  // each end has a cache line of its own
       if (block == nullptr) out_of_memory<Sync>();
       if (tail_.compare_exchange_strong(tail, tail + one)) {
         verdict(Offer::accepted);
+        prefetch_ahead(*block, index(tail));
         block->cell[index(tail) % Chain::cells].fill(fill);
         return Offer::accepted;
       }
@@ -117,12 +117,7 @@ class FifoQueue {  // each end has a cache line of its own
     return holes;
   }
 
-  /// By a consumer that has run out of work: gives back the memory of a burst.
-  void trim(Cursor& cursor) noexcept {
-    if (cursor.tail_seen / Chain::cells == cursor.trimmed_at / Chain::cells) return;
-    cursor.trimmed_at = cursor.tail_seen;
-    trim();
-  }
+  [[nodiscard]] bool has_surplus() const noexcept { return chain_.has_surplus(); }
   void trim() noexcept { chain_.trim(); }
 
   /// Waits for a purge to end, during which the queue can seem fuller than it is.
@@ -174,6 +169,7 @@ class FifoQueue {  // each end has a cache line of its own
   using End = typename Sync::template Atomic<std::uint64_t>;
   static constexpr std::uint64_t flag = 1;
   static constexpr std::uint64_t one = 2;
+  static constexpr std::size_t lookahead = 16;
   static constexpr std::uint64_t index(std::uint64_t end) noexcept { return end / one; }
 
   struct Place {
@@ -185,6 +181,12 @@ class FifoQueue {  // each end has a cache line of its own
       if (index-- % Chain::cells == 0) block = block->previous;
     }
   };
+
+  /// A cell was last written by the other end's CPU, and each CAS would wait for it to arrive.
+  static void prefetch_ahead(const Block& block, std::uint64_t at) noexcept {
+    const std::size_t ahead = at % Chain::cells + lookahead;
+    if (ahead < Chain::cells) Sync::prefetch(&block.cell[ahead]);
+  }
 
   std::uint64_t hold_head() noexcept {
     for (unsigned round = 0;; Sync::yield(round++)) {
@@ -208,6 +210,7 @@ class FifoQueue {  // each end has a cache line of its own
       Block* block = chain_.for_head(index(head));
       if (head_.compare_exchange_strong(head, head + one)) {
         Sync::step(action, true);
+        if (index(head) + lookahead < cursor.tail_seen) prefetch_ahead(*block, index(head));
         return {chain_, block, index(head) % Chain::cells};
       }
       Sync::back_off();

@@ -137,7 +137,7 @@ template <class Sync>
 class LockedHeap {
  public:
   struct Cursor {};
-  void trim(Cursor& /*cursor*/) noexcept {}  // a heap shrinks as it empties
+  [[nodiscard]] static bool has_surplus() noexcept { return false; }  // it shrinks as it empties
   void trim() noexcept {}
 
   void close() noexcept {

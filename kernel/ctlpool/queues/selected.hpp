@@ -55,7 +55,7 @@ class SelectedQueue {
   [[nodiscard]] Husks<Sync>& husks() noexcept { return ranked_ ? ranked_->husks : fifo_.husks; }
   [[nodiscard]] bool has_room() const noexcept { return ranked_ || fifo_.has_room(); }
 
-  void trim(Cursor& cursor) noexcept { fifo_.trim(cursor); }
+  [[nodiscard]] bool has_surplus() const noexcept { return fifo_.has_surplus(); }
   void trim() noexcept { fifo_.trim(); }
 
   void close() noexcept { ranked_ ? ranked_->close() : fifo_.close(); }

@@ -24,6 +24,14 @@ struct Memory {
   }
   static void free_block(void* block, std::size_t bytes) noexcept { munmap(block, bytes); }
 
+  static void prefetch(const void* address) noexcept {
+#ifdef __x86_64__
+    asm("prefetchw %0" : : "m"(*static_cast<const char*>(address)));  // the builtin needs a flag
+#else
+    __builtin_prefetch(address, 1);
+#endif
+  }
+
   static void trim_heap() noexcept {
 #ifdef __GLIBC__
     malloc_trim(0);

@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: MIT
-// Waiting on the CPU. No spin that could end in a sleep yields: on a busy machine a yield hands a
-// stranger a whole time slice, which no wake-up cuts short.
+// Waiting on the CPU. On a busy machine the system's yield hands a stranger a whole time slice,
+// which no wake-up cuts short. So an ordinary spin never yields; only a flood of tasks does.
 #pragma once
 
 #include <chrono>
 #include <thread>
+#include <utility>
 
 namespace ctlpool::detail::os {
 
 /// A spin pays only while the thread that it waits for has a CPU of its own. After spins in vain,
-/// ever more are skipped, until only a rare pair tests whether that has changed. It takes a pair,
-/// because the first finds the other thread asleep.
+/// ever more are skipped, until only a rare one tests whether that has changed.
 class SpinRecord {
  public:
   [[nodiscard]] bool allows_spin() noexcept {
@@ -21,12 +21,11 @@ class SpinRecord {
 
   void note(bool has_paid) noexcept {
     if (has_paid) {
-      is_retry_ = false;
       skips_ -= (skips_ + 7) / 8;
-    } else if (is_retry_ = !is_retry_; !is_retry_) {
-      skips_ = skips_ < most_skips / 4 ? 4 * skips_ + 4 : most_skips;
-      skips_left_ = skips_;
+    } else {
+      skips_ = skips_ < most_skips / 4 ? 4 * skips_ + 1 : most_skips;
     }
+    skips_left_ = has_paid ? 0 : skips_;
   }
 
  private:
@@ -34,7 +33,6 @@ class SpinRecord {
 
   unsigned skips_ = 0;
   unsigned skips_left_ = 0;
-  bool is_retry_ = false;
 };
 
 struct Spinning {
@@ -45,15 +43,29 @@ struct Spinning {
     return record;
   }
 
-  /// Some tens of microseconds, which outlasts another thread's wake-up.
-  [[nodiscard]] static constexpr unsigned spin_rounds() noexcept { return 512; }
+  /// About 100 microseconds, which outlasts another thread's wake-up.
+  [[nodiscard]] static constexpr unsigned spin_rounds() noexcept { return 1024; }
 
   static void pause(unsigned /*round*/) noexcept { idle_cpu(4); }
 
+  /// Two threads that keep colliding get no more done than one, so the loser makes way.
   [[gnu::noinline]] static void back_off() noexcept {
-    using Clock = std::chrono::steady_clock;
-    const Clock::time_point end = Clock::now() + std::chrono::microseconds(3);
-    while (Clock::now() < end) idle_cpu(4);
+    thread_local Clock::time_point last;
+    thread_local unsigned streak = 0;
+    const Clock::time_point start = Clock::now();
+    streak = start - std::exchange(last, start) < std::chrono::microseconds(50) ? streak + 1 : 0;
+    if (streak >= 8) std::this_thread::yield();
+    while (Clock::now() < start + std::chrono::microseconds(3)) idle_cpu(4);
+  }
+
+  /// After losing a time slice this way, a thread does not try again for a long while.
+  [[gnu::noinline]] static void give_way() noexcept {
+    thread_local Clock::time_point crowded_until;
+    const Clock::time_point start = Clock::now();
+    if (start < crowded_until) return;
+    std::this_thread::yield();
+    const Clock::time_point end = Clock::now();
+    if (end - start > std::chrono::microseconds(500)) crowded_until = end + 32 * (end - start);
   }
 
   /// In the end by sleeping, because the system's yield never reaches a thread of lower real-time
@@ -65,6 +77,8 @@ struct Spinning {
   }
 
  private:
+  using Clock = std::chrono::steady_clock;
+
   static void idle_cpu(int times) noexcept {
     for (; times != 0; --times) {
 #if defined(__x86_64__) || defined(__i386__)
