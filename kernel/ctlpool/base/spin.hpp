@@ -21,30 +21,33 @@ template <class Sync>
   return (Sync::spin_rounds() + 7) / 8;
 }
 
-/// So many rounds let the other end of a queue do a batch of work, if nothing disturbs its cache.
-inline constexpr unsigned batch_rounds = 32;
+/// What a spinning thread does between two looks.
+enum class Gap : std::uint8_t {
+  one_round,
+  batch,  ///< Lets the other end of a queue do a batch of work, with its cache undisturbed.
+  batch_with_cpu,  ///< And, in a flood of tasks, with this CPU if it needs it.
+};
 
+/// Returns the number of the next round.
 template <class Sync>
-void pause_for(unsigned rounds, unsigned first = 0) noexcept {
-  for (unsigned round = first; round != first + rounds; ++round) Sync::pause(round);
+unsigned leave_gap(Gap gap, unsigned round) noexcept {
+  const unsigned next = round + (gap == Gap::one_round ? 1 : 32);
+  if (gap == Gap::batch_with_cpu) Sync::give_way();
+  for (; round != next; ++round) Sync::pause(round);
+  return next;
 }
-
-/// What a spinning caller does between two looks.
-enum class Gap : std::uint8_t { one_round, batch, batch_with_cpu };
 
 /// A caller's spin before it sleeps: whether `holds()` became true. If it is outlasting a worker's
 /// wake-up it says so in `long_spins`, so that the worker spins in turn and both stay awake.
 template <class Sync, class Predicate>
 bool spin_until(Predicate holds, TimePoint deadline, Counter& long_spins,
                 Gap gap = Gap::one_round) {
-  const unsigned stride = gap == Gap::one_round ? 1 : batch_rounds;
   auto&& record = Sync::caller_spins();
   if (!record.allows_spin()) return false;
-  for (unsigned round = 0; round < Sync::spin_rounds(); round += stride) {
+  for (unsigned round = 0; round < Sync::spin_rounds();) {
     if (deadline != never && Sync::now() >= deadline) return false;
     if (round == short_spin<Sync>() / 4) long_spins.increment();
-    if (gap == Gap::batch_with_cpu) Sync::give_way();
-    pause_for<Sync>(stride, round);
+    round = leave_gap<Sync>(gap, round);
     if (holds()) {
       record.note(true);
       return true;

@@ -80,10 +80,13 @@ class Submitter {
     return attempt(admitter, source) ? Admission() : follow_up(admitter, source);
   }
 
+  [[nodiscard]] Admission refusal_of(Attempt& failed) const noexcept {
+    return pool_.fork_watch.has_forked() ? refusal_after_fork() : failed.refusal();
+  }
+
   /// After a failed attempt: more, for as long as the pool only seems full.
   [[gnu::noinline]] Admission follow_up(Attempt& failed, const TaskSource& source) const {
-    if (pool_.fork_watch.has_forked()) return refusal_after_fork();
-    Admission refusal = failed.refusal();
+    Admission refusal = refusal_of(failed);
     for (bool may_start = !failed.met_failed_start(); seems_full(refusal, may_start);) {
       Attempt admitter(pool_);
       if (attempt(admitter, source)) return {};
@@ -114,7 +117,8 @@ class Submitter {
       admission = admit(source);
       return admission.reason() != Refusal::saturated || is_alone();
     };
-    const bool in_time = is_alone() || await_slot(is_decided, admission, patience.deadline);
+    const bool in_time =
+        (is_alone() && is_decided()) || await_slot(is_decided, admission, patience.deadline);
     stall.reset();
     if (admission.reason() != Refusal::saturated) return admission;
     if (!in_time || patience.is_pointless())
@@ -147,10 +151,12 @@ class Submitter {
   [[gnu::cold, gnu::noinline]] void apply_policy(Attempt& failed, const TaskSource& source,
                                                  Patience patience) const {
     const Kept kept = Kept::to(pool_);
-    Admission admission = follow_up(failed, source);
-    if (pool_.rejection == Rejection::block && admission.reason() == Refusal::saturated) {
+    // Taking each slot of a large queue as it comes free would trade cache lines for every task.
+    const bool blocks = pool_.rejection == Rejection::block;
+    const bool pauses_first = blocks && pool_.queue().capacity() > Sync::few_entries;
+    Admission admission = pauses_first ? refusal_of(failed) : follow_up(failed, source);
+    if (blocks && admission.reason() == Refusal::saturated)
       admission = wait_for_room(source, patience);
-    }
     if (admission || patience.is_pointless()) return;
     pool_.rejected.increment();
     if (pool_.rejection == Rejection::discard_oldest && pool_.queue().capacity() != 0) {

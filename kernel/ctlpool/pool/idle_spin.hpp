@@ -31,11 +31,11 @@ class IdleSpin {
   /// Pauses and calls `finds()` until that is true, and returns whether it was. A spin of the
   /// user's chosen length also ends at `deadline`, or once `must_end()`.
   template <class Finds, class MustEnd>
-  bool run(Finds finds, TimePoint deadline, MustEnd must_end) noexcept {
+  bool run(Gap gap, Finds finds, TimePoint deadline, MustEnd must_end) noexcept {
     if (chosen_) deadline = std::min(deadline, deadline_after(Sync::now(), *chosen_));
-    for (unsigned round = 0; chosen_ || round < short_spin<Sync>(); ++round) {
+    for (unsigned round = 0; chosen_ || round < short_spin<Sync>();) {
       if (chosen_ && round % 16 == 0 && (Sync::now() >= deadline || must_end())) break;
-      Sync::pause(round);
+      round = leave_gap<Sync>(round < short_spin<Sync>() ? gap : Gap::one_round, round);
       if (finds()) {
         record_.note(true);
         return true;

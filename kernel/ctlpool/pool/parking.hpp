@@ -157,7 +157,8 @@ class Parking {
     pool_.idle.has_spinner.set(1);
     Signal signal = Signal::none;
     const auto is_told = [&] { return (signal = self_.signal.load()) != Signal::none; };
-    if (!spin.run(is_told, deadline, [] { return false; })) pool_.idle.has_spinner.set(0);
+    if (!spin.run(Gap::one_round, is_told, deadline, [] { return false; }))
+      pool_.idle.has_spinner.set(0);
     return signal;
   }
 

@@ -78,19 +78,21 @@ class WorkerLoop {
   /// Whether a spin found a task.
   bool search(Task& task) noexcept {
     if (parking_.spins_as_sleeper() || parking_.has_timed_out()) return false;
-    const bool ends_batch = streak_ > Sync::few_entries && Sync::spin_rounds() != 0;
-    if (ends_batch) Sync::give_way();
-    if (!ends_batch && !parking_.spin.is_worthwhile()) return false;
-    parking_.search.start();
     // In a stream, looking again at once would trade cache lines for every single task.
-    if (streak_ != 0) pause_for<Sync>(batch_rounds);
+    const Gap gap = streak_ > Sync::few_entries ? Gap::batch_with_cpu
+                    : streak_ != 0              ? Gap::batch
+                                                : Gap::one_round;
+    const bool is_flood =
+        gap == Gap::batch_with_cpu && !parking_.spin.is_chosen() && Sync::spin_rounds() != 0;
+    if (!is_flood && !parking_.spin.is_worthwhile()) return false;
+    parking_.search.start();
     Look last = Look::may_search;
     const auto must_end = [&, calls = 0U]() mutable {
       if (++calls % 8192 == 0) Backlog(pool_).trim();  // some milliseconds into a long spin
       return pool_.maybe_idle.is_wanted();
     };
-    parking_.spin.run([&] { return (last = look_again(task)) != Look::may_search; }, never,
-                      must_end);
+    parking_.spin.run(
+        gap, [&] { return (last = look_again(task)) != Look::may_search; }, never, must_end);
     return last == Look::found;
   }
 
