@@ -2,6 +2,7 @@
 
 # Each area is one file, one Catch2 tag and one CTest test.
 set(areas word duration queues task memory options growth shutdown rejection futures invoke timers
+          waiting lifetimes recursion inheritance
           threads monitoring coroutines reentry fault_races fault_errors fault_resources
           trace_format)
 
@@ -10,6 +11,14 @@ add_executable(ctlpool_tests ${sources} support/allocations.cpp)
 target_link_libraries(ctlpool_tests PRIVATE ctlpool::ctlpool ctlpool_warnings ctlpool_catch)
 target_compile_definitions(ctlpool_tests PRIVATE CTLPOOL_JDK_DIR="${CMAKE_CURRENT_SOURCE_DIR}/jdk")
 set_target_properties(ctlpool_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 11)
+
+add_library(ctlpool_test_plugin MODULE support/plugin.cpp)
+target_link_libraries(ctlpool_test_plugin PRIVATE ctlpool::ctlpool ctlpool_warnings)
+set_target_properties(ctlpool_test_plugin PROPERTIES CXX_VISIBILITY_PRESET hidden)
+add_dependencies(ctlpool_tests ctlpool_test_plugin)
+target_link_libraries(ctlpool_tests PRIVATE ${CMAKE_DL_LIBS})
+target_compile_definitions(ctlpool_tests PRIVATE
+                           CTLPOOL_PLUGIN="$<TARGET_FILE:ctlpool_test_plugin>")
 
 foreach(area IN LISTS areas)
   add_test(NAME property.${area} COMMAND ctlpool_tests "[${area}]")

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <atomic>
 #include <coroutine>
 #include <cstdio>
 #include <exception>
@@ -94,6 +95,40 @@ TEST_CASE("If the rejection handler throws, a coroutine resumes once and the err
     for (const std::string& line : journal.lines()) std::fputs(line.c_str(), stderr);
   });
   CHECK(ending.errors == "ctlpool: unhandled error: no\ncancelled");
+}
+
+Detached hop_until_done(ThreadPool& pool, int hops, std::atomic<int>& finished) {
+  while (hops-- != 0) {
+    try {
+      co_await resume_on(pool);
+    } catch (const CancelledError&) {
+    }
+  }
+  ++finished;
+}
+
+TEST_CASE("A loop of hops onto a full pool keeps the stack flat", "[coroutines]") {
+  Options options{.core_size = 1, .queue = Queue::bounded(1)};
+  options.rejection = GENERATE(Rejection::caller_runs, Rejection::discard,
+                               Rejection::discard_oldest, Rejection::abort);
+  if (options.rejection == Rejection::abort) {
+    options.rejection_handler = [](Task task, Refusal) { task(); };
+  }
+  std::atomic<int> finished{0};
+  ThreadPool pool(options);
+  Gate gate;
+  gate.occupy(pool);
+  for (int i = 0; i < 2; ++i) hop_until_done(pool, 20'000, finished);
+  gate.open();
+  CHECK(eventually([&] { return finished == 2; }));
+}
+
+TEST_CASE("So does one on a worker that must run its own tasks", "[coroutines]") {
+  std::atomic<int> finished{0};
+  ThreadPool pool({.core_size = 1, .queue = Queue::handoff(), .rejection = Rejection::block});
+  hop_until_done(pool, 20'000, finished);
+  CHECK(eventually([&] { return finished == 1; }));
+  CHECK(finish(pool).completed == 20'000);
 }
 
 }  // namespace test::coroutines

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 // How a pool grows and shrinks. The first tests are the figures that the JDK's pool gives.
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 #include "support/catch.hpp"
@@ -161,6 +162,33 @@ TEST_CASE("Only a priority queue orders by priority", "[growth]") {
   finish(pool);
   CHECK(journal.lines() == (queue == Queue::priority() ? Lines{"e", "c", "d", "f", "b", "a"}
                                                        : Lines{"a", "b", "c", "d", "e", "f"}));
+}
+
+TEST_CASE("With idle_spin a worker stays awake for that long, and then parks", "[growth]") {
+  ControlledPool pool(
+      {.core_size = 1, .queue = GENERATE(Queue::unbounded(), Queue::handoff()), .idle_spin = 1min});
+  pool.submit(Action(nothing)).get();
+  const int wake_ups = ControlledSync::wake_ups;
+  for (std::uint64_t done = 2; done < 20; ++done) {
+    while (!pool.try_execute(nothing)) continue;
+    REQUIRE(eventually([&] { return pool.stats().completed == done; }));
+  }
+  CHECK(ControlledSync::wake_ups == wake_ups);
+  CHECK(eventually([&] {
+    ControlledSync::advance(1min);
+    return ControlledSync::waiters == 1;
+  }));
+}
+
+TEMPLATE_TEST_CASE("A worker that spins for ever still lets the pool idle and end", "[growth]",
+                   ThreadPool, ScheduledPool) {
+  TestType pool({.core_size = 1, .idle_spin = Duration::max()});
+  pool.submit(Action(nothing)).get();
+  CHECK(pool.wait_idle(patience));
+  pool.submit(Action(nothing)).get();
+  CHECK(finish(pool).completed == 2);
+  CHECK_THROWS_WITH(TestType({.idle_spin = -1ns}),
+                    "ctlpool: idle_spin is -1 ns, but it must not be negative");
 }
 
 }  // namespace test::growth_rules

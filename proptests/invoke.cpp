@@ -2,6 +2,7 @@
 // invoke_all and invoke_any.
 #include <functional>
 #include <memory>
+#include <span>
 #include <stdexcept>
 #include <stop_token>
 #include <string>
@@ -144,6 +145,28 @@ TEMPLATE_TEST_CASE("Both work from the pool's only worker", "[invoke]", Controll
   };
   CHECK(pool.submit(nests).get() == 23);
   CHECK(finish(pool).cancelled == 1);
+}
+
+/// A view that does not say that it is one.
+struct Slice {
+  Action* first;
+  Action* last;
+  [[nodiscard]] Action* begin() { return first; }
+  [[nodiscard]] Action* end() { return last; }
+  [[nodiscard]] const Action* begin() const { return first; }
+  [[nodiscard]] const Action* end() const { return last; }
+};
+
+TEST_CASE("A batch moves only from a range that owns its elements", "[invoke]") {
+  ThreadPool pool(presets::single_thread());
+  const auto capture = std::make_shared<int>();
+  std::vector<Action> kept{[capture] {}};
+  pool.invoke_all(std::span(kept));
+  pool.invoke_any(std::span(kept));
+  pool.invoke_all(Slice{kept.data(), kept.data() + 1});
+  CHECK(capture.use_count() == 2);
+  pool.invoke_all(std::move(kept));
+  CHECK(capture.use_count() == 1);
 }
 
 }  // namespace test::invoking

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // What a pool allocates. ControlledSync takes the queue's blocks from operator new, so they count.
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -81,6 +82,53 @@ TEST_CASE("A living pool keeps nothing of workers and timers that have ended", "
     REQUIRE(reaches_size(pool, 0));
   }
   CHECK(eventually([&] { return meter.calls() < meter.frees() + 10; }));
+}
+
+TEST_CASE("Cancelled tasks keep no memory, and take no room, in any queue", "[memory]") {
+  constexpr std::size_t live = 2000;
+  const Queue queue = GENERATE(Queue::unbounded(), Queue::priority(), Queue::bounded(live + 1));
+  ControlledPool pool({.core_size = 1, .queue = queue});
+  Gate gate;
+  gate.occupy(pool);
+  for (std::size_t i = 0; i < live; ++i) pool.execute(FullCapture());
+  const AllocationMeter meter;
+  std::size_t most_kept = 0;
+  for (int i = 0; i < 10'000; ++i) {
+    pool.submit(FullCapture()).cancel();
+    most_kept = std::max(most_kept, meter.calls() - std::min(meter.calls(), meter.frees()));
+  }
+  CHECK(most_kept < live / 10);
+  CHECK(most_kept > live / 50);  // so there was no pass over the queue for each
+  CHECK(pool.try_execute(FullCapture()));
+  CHECK(static_cast<bool>(pool.try_execute(FullCapture())) == (queue.capacity() == SIZE_MAX));
+}
+
+TEST_CASE("A cancelled task does not keep the space of large captures", "[memory]") {
+  ControlledPool pool(presets::single_thread());
+  Gate gate;
+  gate.occupy(pool);
+  const auto future = pool.submit([bulk = std::array<char, 4096>()] { return bulk[0]; });
+  const AllocationMeter meter;
+  future.cancel();
+  CHECK(meter.frees() == 1);
+}
+
+TEST_CASE("Every queue gives its blocks back after a burst, however that ends", "[memory]") {
+  ControlledPool pool({.core_size = 1, .queue = GENERATE(Queue::unbounded(), Queue::priority())});
+  Gate gate;
+  gate.occupy(pool);
+  std::vector<Future<int, ControlledSync>> futures;
+  for (int i = 0; i < 100'000; ++i) futures.push_back(pool.submit(Priority{i % 7}, FullCapture()));
+  const std::size_t at_peak = ControlledSync::block_bytes;
+  SECTION("it runs") { gate.open(); }
+  SECTION("it is cancelled") {
+    for (const auto& future : futures) future.cancel();
+  }
+  SECTION("it is handed back") { pool.shutdown_now(); }
+  CHECK(eventually([&] {
+    ControlledSync::advance(1s);
+    return ControlledSync::block_bytes < at_peak / 4;
+  }));
 }
 
 }  // namespace test::memory

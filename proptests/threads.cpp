@@ -41,6 +41,8 @@ TEST_CASE("Threads are named and numbered, and a long name gives way", "[threads
   CHECK(second_name("io") == "io-2");
   CHECK(second_name("100%s") == "100%s-2");
   CHECK(second_name("a-name-of-more-than-15-bytes") == "a-name-of-mor-2");
+  CHECK(second_name("индексатор") == "индекс-2");
+  CHECK(second_name("ab索引索引索引") == "ab索引索-2");
 }
 
 TEST_CASE("A factory's thread keeps its name, unless the options give one", "[threads]") {

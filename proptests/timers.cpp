@@ -300,4 +300,46 @@ TEST_CASE("An error from execute goes to on_error, and one from schedule to its 
   CHECK(thrown<int>([&] { handle.get(); }) == 2);
 }
 
+TEST_CASE("One timer starts one worker", "[timers]") {
+  ControlledTimers pool(presets::fixed(8));
+  const auto future = pool.schedule(1s, Action(nothing));
+  ControlledSync::advance(1s);
+  future.get();
+  CHECK(finish(pool).largest_pool_size == 1);
+}
+
+TEST_CASE("Below the core size, each due timer gets a worker", "[timers]") {
+  ControlledTimers pool({.core_size = 3, .keep_alive = 1s, .allow_core_timeout = true});
+  const Gate gate;
+  for (int i = 0; i < 4; ++i) pool.schedule(1min, gate.task());
+  CHECK(at_rest(pool).pool_size == 3);
+  ControlledSync::advance(2s);
+  REQUIRE(reaches_size(pool, 1));
+  ControlledSync::advance(1min);
+  gate.await_arrivals(3);
+  CHECK(at_rest(pool, 3).queued == 1);
+}
+
+TEST_CASE("The destructor asks a running periodic task to stop, and no other", "[timers]") {
+  std::atomic<bool> is_asked{false};
+  Future<bool> one_shot;
+  Gate started;
+  started.open();
+  {
+    ScheduledPool pool(presets::fixed(2));
+    pool.schedule_with_fixed_delay(0s, 1h, [&](const std::stop_token& token) {
+      started.task()();
+      await_stop(token);
+      is_asked = true;
+    });
+    one_shot = pool.submit([&](const std::stop_token& token) {
+      started.task()();
+      return eventually([&] { return is_asked.load(); }) && token.stop_requested();
+    });
+    started.await_arrivals(2);
+  }
+  CHECK(is_asked);
+  CHECK_FALSE(one_shot.get());
+}
+
 }  // namespace test::timers

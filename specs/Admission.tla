@@ -17,7 +17,8 @@ AdmitReadLimits(t, e) ==
       grow == IF e.seen.count = 0 THEN <<[Do("AdmitCheckQueue") EXCEPT !.bound = bound]>>
               ELSE When(e.seen.count < bound, Grow(bound))
       offer == <<[Do("Offer") EXCEPT !.bound = pool.max]>>
-  IN  Reads(t, IF ThreadsFirst THEN Step("AdmitReadIdle") \o grow \o offer
+  IN  Reads(t, IF ThreadsFirst
+               THEN When(pool.max > 1 \/ Capacity = 0, Step("AdmitReadIdle")) \o grow \o offer
                ELSE grow \o When(HandsOff, Step("AdmitReadIdle")) \o offer)
 
 \* The first worker's task must not overtake one that is queued.

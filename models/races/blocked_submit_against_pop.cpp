@@ -66,6 +66,11 @@ constexpr const char* promises = "NoStranding OneFate";
 
 const Model plain_model({"blocked_submit_against_pop", promises, {.preemptions = 4, .spurious = 1}},
                         [] { by_pop(Queue::bounded(1)); });
+/// A refused submitter reads the head three times.
+const Model stale_model({"blocked_submit_against_pop.stale",
+                         promises,
+                         {.preemptions = 2, .stale_reads = 3}},
+                        [] { by_pop(Queue::bounded(1)); });
 const Model handoff_model({"blocked_submit_against_pop.handoff", promises, {.preemptions = 4}},
                           [] { by_pop(Queue::handoff()); });
 const Model two_submitters_model(

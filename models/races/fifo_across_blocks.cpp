@@ -125,8 +125,7 @@ void trim() {
   std::array<unsigned, 2> taken{};
   const auto take_and_trim = [&](unsigned& item) {
     item = ends.pop();
-    Fifo::Cursor cursor{.tail_seen = 4};
-    ends.fifo.trim(cursor);
+    ends.fifo.trim();
   };
   race(Actor("consumer a", [&] { take_and_trim(taken[0]); }),
        Actor("consumer b", [&] { take_and_trim(taken[1]); }),

@@ -4,13 +4,14 @@
 
 namespace ctlpool::model::handoff_against_finish {
 
+void call_once(Trial& trial) {
+  const bool is_accepted = static_cast<bool>(trial->try_execute([] {}));
+  expect(is_accepted, "OneFate: a pool that had a free worker refused a task");
+}
+
 void call_twice(Trial& trial) {
-  try {
-    trial->submit([] {}).wait();
-    trial->execute([] {});
-  } catch (const RejectedError&) {
-    fail("OneFate: a pool that had a free worker refused a task");
-  }
+  trial->submit([] {}).wait();
+  call_once(trial);
 }
 
 void one_caller(std::size_t max) {
@@ -23,8 +24,7 @@ void one_caller(std::size_t max) {
 void two_callers() {
   Trial trial({.core_size = 2, .queue = Queue::handoff()});
   set_up([&] { trial->prestart_all_core_threads(); });
-  race(Actor("caller a", [&] { call_twice(trial); }),
-       Actor("caller b", [&] { call_twice(trial); }));
+  race(Actor("caller a", [&] { call_twice(trial); }), Actor("caller b", [&] { call_once(trial); }));
   trial.finish();
 }
 

@@ -10,16 +10,32 @@ namespace ctlpool::model::invoke_any_against_wait {
 
 using Tasks = std::vector<std::function<int()>>;
 
+/// The slot that the winner's worker frees may go to the rival.
 void for_room() {
   Trial trial({.core_size = 1, .queue = Queue::bounded(1), .rejection = Rejection::block});
+  Gate started;
+  Gate go;
   Gate returned;
+  const auto quick = [&] {
+    started.open();
+    go.wait();
+    return 1;
+  };
   const auto slow = [&] {
     returned.wait();
     return 2;
   };
-  const int value = trial->invoke_any(Tasks{[] { return 1; }, slow, slow, slow});
-  expect(value == 1, "invoke_any returned no task's value");
-  returned.open();
+  race(Actor("caller",
+             [&] {
+               expect(trial->invoke_any(Tasks{quick, slow, slow}) == 1, "invoke_any has no value");
+               returned.open();
+             }),
+       Actor("rival", [&] {
+         started.wait();
+         settle();
+         go.open();
+         trial->execute(slow);
+       }));
   trial.finish();
 }
 

@@ -31,7 +31,7 @@ void late_offer() {
 }
 
 constexpr const char* promises = "Terminates Drains";
-const Model plain_model({"parking_against_shutdown", promises, {.preemptions = 3}}, two_workers);
+const Model plain_model({"parking_against_shutdown", promises, {.preemptions = 4}}, two_workers);
 const Model late_offer_model({"parking_against_shutdown.late_offer", promises, {.preemptions = 2}},
                              late_offer);
 

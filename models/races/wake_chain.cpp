@@ -18,6 +18,17 @@ void run(const Options& options) {
   trial.finish();
 }
 
+/// All three tasks count on one searcher, so the worker that it wakes must wake the third.
+void three_workers() {
+  Trial trial({.core_size = 3});
+  set_up([&] { trial->prestart_all_core_threads(); });
+  Job& first = trial.job("short task");
+  trial.execute(first);
+  first.await_fate();
+  for (const char* name : {"task a", "task b", "task c"}) trial.execute(trial.held_job(name));
+  trial.finish();
+}
+
 void fixed() { run({.core_size = 2}); }
 void expiring() { run({.core_size = 2, .allow_core_timeout = true}); }
 
@@ -25,6 +36,8 @@ constexpr const char* promises = "NoStranding OneFate";
 
 const Model plain_model({"wake_chain", promises, {.preemptions = 4}}, fixed);
 const Model spin_model({"wake_chain.spin", promises, {.preemptions = 3, .spin_rounds = 1}}, fixed);
+const Model three_model(
+    {"wake_chain.three_workers", promises, {.preemptions = 1, .spin_rounds = 1}}, three_workers);
 const Model timeouts_model({"wake_chain.timeouts", promises, {.preemptions = 3, .timeouts = 1}},
                            expiring);
 

@@ -11,14 +11,16 @@ void run(Queue queue, First first, Second second) {
   Trial trial({.core_size = 2, .queue = queue, .rejection = Rejection::block});
   Job& a = trial.job("task a");
   Job& b = trial.job("task b");
+  Job& from_a = trial.job("task a's task");
+  Job& from_b = trial.job("task b's task");
   Gate go;
   a.action = [&] {
     go.wait();
-    first(trial);
+    first(trial, from_a);
   };
   b.action = [&] {
     go.wait();
-    second(trial, a);
+    second(trial, from_b, a);
   };
   set_up([&] {
     trial.submit(a);
@@ -26,34 +28,33 @@ void run(Queue queue, First first, Second second) {
     if (queue.capacity() != 0) trial.execute(trial.job("queued task"));
   });
   go.open();
+  relying_on("NoStranding", [&] { a.future.wait(); });
   trial.finish();
 }
 
-void submit_one(Trial& trial) {
-  Job& job = trial.job("blocked task");
+void submit_one(Trial& trial, Job& job) {
   relying_on("NoStranding", [&] { trial.submit(job); });
 }
 
 void both_submit(Queue queue) {
-  run(queue, submit_one, [](Trial& trial, Job&) { submit_one(trial); });
+  run(queue, submit_one, [](Trial& trial, Job& job, Job&) { submit_one(trial, job); });
 }
 
 void other_waits_for_it() {
-  run(Queue::bounded(1), submit_one, [](Trial&, Job& a) { a.future.wait(); });
+  run(Queue::bounded(1), submit_one, [](Trial&, Job&, Job& a) { a.future.wait(); });
 }
 
 void other_retires() {
-  run(Queue::bounded(1), submit_one, [](Trial& trial, Job&) { trial.resize(1, 1); });
+  run(Queue::bounded(1), submit_one, [](Trial& trial, Job&, Job&) { trial.resize(1, 1); });
 }
 
 /// The other worker is sure to make room, so the task must go through the queue.
 void other_makes_room() {
-  const auto submit_in_turn = [](Trial& trial) {
-    Job& job = trial.job("blocked task");
+  const auto submit_in_turn = [](Trial& trial, Job& job) {
     job.action = [&trial] { expect(trial->stats().queued == 0, "OneFate: it overtook the queue"); };
     trial.submit(job);
   };
-  run(Queue::bounded(1), submit_in_turn, [](Trial&, Job&) {});
+  run(Queue::bounded(1), submit_in_turn, [](Trial&, Job&, Job&) {});
 }
 
 constexpr const char* promises = "NoStranding OneFate";

@@ -19,11 +19,13 @@ namespace test {
 
 struct ChildEnding {
   int signal = 0;      ///< 0 if it exited. SIGALRM if it hung.
+  int status = 0;      ///< What it exited with.
   std::string errors;  ///< What it wrote to stderr, and what `body` threw.
 };
 
-/// The caller must have no other thread.
+/// The caller's other threads, if any, must be at rest.
 [[nodiscard]] inline ChildEnding run_in_child(const Action& body) {
+  std::fflush(nullptr);  // or a child that calls exit() would print it all again
   int ends[2];
   const pid_t child = pipe(ends) == 0 ? fork() : -1;
   if (child < 0) throw std::system_error(errno, std::generic_category(), "no child process");
@@ -50,6 +52,7 @@ struct ChildEnding {
   int status = 0;
   waitpid(child, &status, 0);
   if (WIFSIGNALED(status)) ending.signal = WTERMSIG(status);
+  if (WIFEXITED(status)) ending.status = WEXITSTATUS(status);
   return ending;
 }
 

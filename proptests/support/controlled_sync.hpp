@@ -69,6 +69,7 @@ class Pause {
 struct ControlledSync : StdSync {
   static inline std::atomic<TimePoint> time{TimePoint(1h)};
   static inline std::atomic<int> waiters{0};  ///< Threads that are waiting on a condition.
+  static inline std::atomic<int> wake_ups{0};
   static inline std::atomic<std::size_t> block_bytes{0};
 
   static void advance(Duration span) { time = time.load() + span; }
@@ -99,6 +100,7 @@ struct ControlledSync : StdSync {
         std::this_thread::sleep_for(100us);
         lock.lock();
       }
+      ++wake_ups;
       --waiters;
       return now() < deadline;
     }

@@ -30,7 +30,8 @@ inline Outcome admit_read_limits(const Move& m) {
                                 : when(count < bound, grow(bound));
   const Todo offer{.at = At::offer, .bound = limits.max};
   if (m.constants.threads_first) {
-    m.then({{At::admit_read_idle}, start, offer});
+    const bool may_overtake = limits.max > 1 || m.constants.capacity == 0;
+    m.then({when(may_overtake, {At::admit_read_idle}), start, offer});
   } else {
     m.then({start, when(m.constants.hands_off(), {At::admit_read_idle}), offer});
   }

@@ -90,14 +90,12 @@ class PolicyPool final : public Pool<Sync, Queue> {
   /// A handler that offers its task again may be refused again. Beyond most_nesting, such tasks
   /// wait here for the running call to return, so that the retries are a loop.
   struct Rejecting : Presence<Sync> {
-    static constexpr std::size_t most_retries = 1'000'000;
-
     explicit Rejecting(const PoolLink<Sync>& link) noexcept
         : Presence<Sync>(link, Role::rejecting) {}
 
     std::vector<Task> put_off;
     Refusal reason = Refusal::none;
-    std::size_t retries = 0;
+    unsigned retries = 0;
   };
 
   static Task disowned(const TaskSource& source) noexcept {
@@ -111,13 +109,15 @@ class PolicyPool final : public Pool<Sync, Queue> {
     auto* outer = static_cast<Rejecting*>(
         Presence<Sync>::find(*this->link, Role::rejecting, Role::rejecting));
     if (outer != nullptr && outer->depth() == most_nesting) {
-      if (++outer->retries > Rejecting::most_retries) raise_rejected(refusal);
+      const unsigned most_retries = refusal.reason() == Refusal::saturated ? 1'000'000 : 30'000;
+      if (++outer->retries > most_retries) raise_rejected(refusal);
       outer->reason = refusal.reason();
       return outer->put_off.push_back(disowned(source));
     }
     Rejecting rejecting(*this->link);
     handler_(disowned(source), refusal.reason());
     while (!rejecting.put_off.empty()) {
+      Sync::yield(rejecting.retries / 1024);  // the workers may need this CPU to make room
       for (Task& task : std::exchange(rejecting.put_off, {})) {
         handler_(std::move(task), rejecting.reason);
       }

@@ -68,10 +68,15 @@ class Admitter {
     const bool threads_first = pool_.settings.threads_first;
     const bool needs_sleeper = word.count() < limits.max || pool_.queue_.capacity() == 0;
     if (pool_.hands_off && word.count() != 0 && needs_sleeper) await_free_worker();
-    if (threads_first && give_to_sleeper(source)) return true;
+    if (threads_first && may_overtake(limits.max) && give_to_sleeper(source)) return true;
     const std::uint32_t bound = threads_first ? limits.max : limits.core_or_one();
     if (may_grow(word, bound) && give_to_new_worker(bound, source)) return true;
     return !threads_first && pool_.hands_off && give_to_sleeper(source);
+  }
+
+  /// Whether a task may pass the queue on its way to a worker. A lone worker keeps the order.
+  [[nodiscard]] bool may_overtake(std::uint32_t max) const noexcept {
+    return max > 1 || pool_.queue_.capacity() == 0;
   }
 
   /// Even with core 0 the first worker brings its task, so that a failed start can refuse it. Not
@@ -131,9 +136,8 @@ class Admitter {
     return true;
   }
 
-  /// A lone worker is never started past a full queue, whose tasks it would overtake.
   [[gnu::noinline]] bool grow_or_refuse(std::uint32_t max, TaskSource source) noexcept {
-    if ((max > 1 || pool_.queue_.capacity() == 0) && give_to_new_worker(max, source)) return true;
+    if (may_overtake(max) && give_to_new_worker(max, source)) return true;
     if (has_no_thread_) return refuse(Refusal::no_thread);
     const bool is_running = pool_.lifecycle_.load("RefuseReadWord").is_running();
     return refuse(is_running ? Refusal::saturated : Refusal::shutdown);

@@ -59,14 +59,13 @@ class Backlog {
     if constexpr (!Queue::has_delays) pool_.queue_.husks().remove();
   }
 
-  /// A task can be won only after its submit has returned, and by then a permit is held for it.
+  /// It owes nothing. The room was offered with each husk; and a task can be won only after its
+  /// submit has returned, by when a permit is held for it.
   [[gnu::cold, gnu::noinline]] std::size_t purge() const noexcept {
     const std::size_t husks = pool_.queue_.purge([](Task& task) {
       const Tracked* tracked = TaskAccess::tracked(task);
       return tracked != nullptr && tracked->is_spent();
     });
-    if (husks == 0) return 0;
-    pool_.link->room.wake_all();
     trim();
     return husks;
   }
