@@ -47,11 +47,31 @@ inline Result per_operation(const Stopwatch& watch, std::size_t operations) {
           watch.cpu() / static_cast<double>(operations)};
 }
 
-inline double median(std::vector<double> samples) {
-  const auto middle = samples.begin() + static_cast<std::ptrdiff_t>(samples.size() / 2);
-  std::nth_element(samples.begin(), middle, samples.end());
-  return *middle;
+inline double quantile(std::vector<double> samples, double share) {
+  const auto at =
+      samples.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(samples.size()));
+  std::nth_element(samples.begin(), at, samples.end());
+  return *at;
 }
+
+inline void compute_for(double nanoseconds) {
+  for (const double end = now() + nanoseconds; now() < end;) continue;
+}
+
+/// Threads that keep a CPU busy each, for as long as this lives.
+class Hogs {
+ public:
+  explicit Hogs(unsigned count) {
+    while (threads_.size() < count) {
+      threads_.emplace_back([](const std::stop_token& stop) {
+        while (!stop.stop_requested()) continue;
+      });
+    }
+  }
+
+ private:
+  std::vector<std::jthread> threads_;
+};
 
 /// One run gives one figure: compare.py does the repeating, so that the pools take turns.
 template <class Workload>

@@ -58,7 +58,7 @@ def speed_goals(samples: Samples) -> Iterator[Goal]:
     for shape in SHAPES:
         both = [f"{queue}_{shape}" for queue in QUEUES]
         for ours in (workload for workload in both if workload in samples):
-            goal = {"1x1": 3, "1x1_taken": 1.5 if ours.startswith("bounded") else 1}.get(shape, 2)
+            goal = {"1x2": 2, "1x1_taken": 1.5 if ours.startswith("bounded") else 1}.get(shape, 3)
             yield lead(samples, f"`{ours}`, against the best peer with any queue", ours, both, goal)
     for ours in (f"{queue}_1x1" for queue in QUEUES):
         if ours in samples and "bounded_1x1" in samples:
@@ -72,6 +72,19 @@ def speed_goals(samples: Samples) -> Iterator[Goal]:
             cost = value(samples, "trickle", "ctlpool", field)
             cost /= value(samples, "trickle", "mutex", field)
             yield Goal(f"{work}, cost against the mutex pool", cost, "x", 1.25)
+
+
+def waiting_goals(samples: Samples) -> Iterator[Goal]:
+    for workload in (name for name in samples if name.startswith("busy_")):
+        cost = value(samples, workload, "ctlpool") / value(samples, workload, "mutex")
+        yield Goal(f"`{workload}`, cost against the mutex pool", cost, "x", 1.5)
+    if "trickle_30us" in samples:
+        ours = value(samples, "trickle_30us", "ctlpool", "cpu")
+        theirs = value(samples, "trickle_30us", "mutex", "cpu")
+        yield Goal("`trickle_30us`, CPU against the mutex pool", ours / theirs, "x", 1.25)
+    if "paced" in samples and "paced_idle_spin" in samples:
+        cost = value(samples, "paced_idle_spin", "ctlpool") / value(samples, "paced", "tbb")
+        yield Goal("`paced_idle_spin`, delay against oneTBB", cost, "x", 1)
 
 
 def footprint_goals(samples: Samples) -> Iterator[Goal]:
@@ -107,7 +120,8 @@ def cell(taken: list[Sample]) -> str:
 
 
 def markdown(samples: Samples) -> str:
-    goals = [goal.row() for goal in (*speed_goals(samples), *footprint_goals(samples))]
+    goals = [goal.row() for kind in (speed_goals, waiting_goals, footprint_goals)
+             for goal in kind(samples)]
     compared = {name: by_pool for name, by_pool in samples.items() if "ctlpool" in by_pool}
     pools = [pool for pool in POOLS if any(pool in by_pool for by_pool in compared.values())]
     rows = [[f"`{name}`", *(cell(by_pool.get(pool, [])) for pool in pools)]

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <future>
 #include <latch>
@@ -23,6 +24,7 @@ namespace bench {
 
 inline constexpr std::size_t tiny_tasks = 1'000'000;
 inline constexpr std::size_t bounded_capacity = 1024;
+inline constexpr std::chrono::microseconds paced_gap{50};
 
 /// Nanoseconds per task, from the first submit until the last task has run. A tenth as many tasks
 /// go first, unmeasured.
@@ -86,19 +88,19 @@ Result round_trip(int (*call)(Pool&)) {
       samples.push_back(now() - start);
     }
   }
-  return {median(samples), per_operation(watch, samples.size()).cpu};
+  return {quantile(samples, 0.5), per_operation(watch, samples.size()).cpu};
 }
 
-/// One task a millisecond: the median time until it starts, and the CPU time per task.
+/// One task after each `gap`: the time within which that `share` of them start, and the CPU time
+/// per task.
 template <class Pool>
-Result trickle() {
+Result paced(Pool& pool, std::chrono::microseconds gap, std::size_t tasks, double share) {
   constexpr std::size_t warm_up = 20;
-  std::vector<double> delays(warm_up + 250);
+  std::vector<double> delays(warm_up + tasks);
   Tally tally;
-  Pool pool(2);
   Stopwatch watch;
   for (std::size_t task = 0; task < delays.size(); ++task) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    std::this_thread::sleep_for(gap);
     if (task == warm_up) watch = Stopwatch();
     pool.execute([&tally, &delay = delays[task], start = now()] {
       delay = now() - start;
@@ -107,7 +109,80 @@ Result trickle() {
   }
   tally.await(delays.size());
   const double cpu = per_operation(watch, delays.size() - warm_up).cpu;
-  return {median({delays.begin() + warm_up, delays.end()}), cpu};
+  return {quantile({delays.begin() + warm_up, delays.end()}, share), cpu};
+}
+
+/// Nanoseconds per task, for tasks that each compute for `length` nanoseconds.
+template <class Pool>
+Result working(Pool& pool, double length, std::size_t tasks) {
+  Tally tally;
+  const Stopwatch watch;
+  for (std::size_t task = 0; task < tasks; ++task) {
+    pool.execute([&tally, length] {
+      compute_for(length);
+      tally.count();
+    });
+  }
+  tally.await(tasks);
+  return per_operation(watch, tasks);
+}
+
+template <class Pool>
+void add_paced(const std::string& name, std::chrono::microseconds gap, std::size_t tasks,
+               double share) {
+  add(name, [=] {
+    Pool pool(2);
+    return paced(pool, gap, tasks, share);
+  });
+}
+
+template <class Pool>
+void add_sized_workloads() {
+  for (const int length : {200, 1000, 10'000, 100'000}) {
+    add("work_" + std::to_string(length) + "ns", [length] {
+      Pool pool(2);
+      return working(pool, length, static_cast<std::size_t>(100'000'000 / (length + 200)));
+    });
+  }
+}
+
+/// What a server does, on a machine whose CPUs other threads keep busy.
+template <class Pool>
+bool add_busy_workloads() {
+  using namespace std::chrono_literals;
+  const unsigned cpus = std::thread::hardware_concurrency();
+  for (const auto& [load, threads] :
+       {std::pair{"half", cpus / 2}, {"full", cpus}, {"double", 2 * cpus}}) {
+    const auto add_beside_hogs = [prefix = std::string("busy_") + load, hogs = threads](
+                                     const char* name, auto workload) {
+      add(prefix + name, [=] {
+        const Hogs busy(hogs);
+        return workload();
+      });
+    };
+    for (const auto& [name, gap] : {std::pair{"_p99_50us", 50us}, {"_p99_200us", 200us}}) {
+      add_beside_hogs(name, [pace = gap] {
+        Pool pool(2);
+        return paced(pool, pace, 1500, 0.99);
+      });
+    }
+    add_beside_hogs("_round_trip", [] {
+      constexpr std::size_t calls = 3000;
+      Pool pool(2);
+      const Stopwatch watch;
+      for (std::size_t call = 0; call < calls; ++call) {
+        benchmark::DoNotOptimize(call_with_usual_future(pool));
+        compute_for(5000);
+      }
+      return per_operation(watch, calls);
+    });
+    add_beside_hogs("_back_pressure", [] {
+      Pool pool(2, 4);
+      return working(pool, 2000, 10'000);
+    });
+  }
+  add_paced<Pool>("trickle_30us", 30us, 3000, 0.5);
+  return true;
 }
 
 /// Nanoseconds per file, to hash a tree of files that are not in the page cache.
@@ -152,7 +227,9 @@ bool add_workloads() {
   add_tiny_workloads<Pool>();
   add("round_trip", [] { return round_trip<Pool>(&call_with_usual_future<Pool>); });
   add("round_trip_spinning", [] { return round_trip<Pool>(&call_with_spinning_flag<Pool>); });
-  add("trickle", &trickle<Pool>);
+  add_sized_workloads<Pool>();
+  add_paced<Pool>("trickle", std::chrono::milliseconds(1), 250, 0.5);
+  add_paced<Pool>("paced", paced_gap, 2000, 0.5);
   add("hash_per_cpu", [] {
     Pool pool(std::thread::hardware_concurrency());
     return hash_tree(pool);

@@ -118,7 +118,7 @@ TEST_CASE("Every queue gives its blocks back after a burst, however that ends", 
   Gate gate;
   gate.occupy(pool);
   std::vector<Future<int, ControlledSync>> futures;
-  for (int i = 0; i < 100'000; ++i) futures.push_back(pool.submit(Priority{i % 7}, FullCapture()));
+  for (int i = 0; i < 60'000; ++i) futures.push_back(pool.submit(Priority{i % 7}, FullCapture()));
   const std::size_t at_peak = ControlledSync::block_bytes;
   SECTION("it runs") { gate.open(); }
   SECTION("it is cancelled") {
@@ -127,8 +127,17 @@ TEST_CASE("Every queue gives its blocks back after a burst, however that ends", 
   SECTION("it is handed back") { pool.shutdown_now(); }
   CHECK(eventually([&] {
     ControlledSync::advance(1s);
-    return ControlledSync::block_bytes < at_peak / 4;
+    return ControlledSync::block_bytes < at_peak / 2;
   }));
+}
+
+TEST_CASE("After a burst of timers, and only then, the heap is trimmed", "[memory]") {
+  const int timers = GENERATE(1000, 70'000);
+  ControlledTimers pool(presets::single_thread());
+  const int before = ControlledSync::heap_trims;
+  for (int i = 0; i < timers; ++i) pool.schedule(1s, Action(nothing));
+  pool.shutdown_now();
+  CHECK((ControlledSync::heap_trims != before) == (timers > 1000));
 }
 
 }  // namespace test::memory

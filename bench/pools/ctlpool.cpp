@@ -31,7 +31,7 @@ class Adapter {
   ctlpool::ThreadPool pool_;
 };
 
-bool add_elastic_workloads() {
+bool add_own_workloads() {
   bench::add("cached", [] {
     Adapter pool(ctlpool::presets::cached());
     return bench::throughput(pool, 1, 100'000);
@@ -40,9 +40,14 @@ bool add_elastic_workloads() {
     Adapter pool(ctlpool::presets::bounded_elastic(32, 100'000));
     return bench::hash_tree(pool);
   });
+  bench::add("paced_idle_spin", [] {
+    Adapter pool(ctlpool::Options{.core_size = 2, .idle_spin = std::chrono::milliseconds(1)});
+    return bench::paced(pool, bench::paced_gap, 2000, 0.5);
+  });
   return true;
 }
 
-const bool added = bench::add_workloads<Adapter>() && add_elastic_workloads();
+const bool added =
+    bench::add_workloads<Adapter>() && bench::add_busy_workloads<Adapter>() && add_own_workloads();
 
 }  // namespace

@@ -52,6 +52,6 @@ class Adapter {
   std::vector<std::jthread> threads_;
 };
 
-const bool added = bench::add_workloads<Adapter>();
+const bool added = bench::add_workloads<Adapter>() && bench::add_busy_workloads<Adapter>();
 
 }  // namespace

@@ -70,6 +70,7 @@ struct ControlledSync : StdSync {
   static inline std::atomic<TimePoint> time{TimePoint(1h)};
   static inline std::atomic<int> waiters{0};  ///< Threads that are waiting on a condition.
   static inline std::atomic<int> wake_ups{0};
+  static inline std::atomic<int> heap_trims{0};
   static inline std::atomic<std::size_t> block_bytes{0};
 
   static void advance(Duration span) { time = time.load() + span; }
@@ -122,6 +123,10 @@ struct ControlledSync : StdSync {
     void* block = operator new(bytes, std::nothrow);
     if (block != nullptr) block_bytes += bytes;
     return block;
+  }
+  static void trim_heap() noexcept {
+    ++heap_trims;
+    StdSync::trim_heap();
   }
   static void free_block(void* block, std::size_t bytes) noexcept {
     block_bytes -= bytes;

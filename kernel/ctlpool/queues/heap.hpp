@@ -32,6 +32,11 @@ class Heap {
   [[nodiscard]] HeapNode& top() const noexcept { return *entries_[0].node; }
   [[nodiscard]] std::int64_t top_rank() const noexcept { return entries_[0].rank; }
 
+  [[nodiscard]] bool has_passed_burst() const noexcept {
+    return was_huge_ && capacity_ <= kept_entries;
+  }
+  void forget_burst() noexcept { was_huge_ = false; }
+
   /// Throws std::bad_alloc, having changed nothing, if there is no memory for the next push.
   void reserve_one() {
     if (size_ == capacity_ && !resize(2 * size_ + 4)) out_of_memory<Sync>();
@@ -114,6 +119,7 @@ class Heap {
     free_entries();
     entries_ = room;
     capacity_ = capacity;
+    was_huge_ = was_huge_ || capacity > 4 * kept_entries;
     return true;
   }
 
@@ -130,6 +136,7 @@ class Heap {
   std::size_t size_ = 0;
   std::size_t capacity_ = 0;
   std::uint64_t pushed_ = 0;
+  bool was_huge_ = false;
 };
 
 /// A heap that can be closed, behind a mutex: what the priority and delay queues have in common.
@@ -137,8 +144,20 @@ template <class Sync>
 class LockedHeap {
  public:
   struct Cursor {};
-  [[nodiscard]] static bool has_surplus() noexcept { return false; }  // it shrinks as it empties
-  void trim() noexcept {}
+
+  /// The queue's own memory shrinks as it empties. But its timers and futures were on the heap, and
+  /// were freed in another order than they were made, after which a heap keeps nearly all.
+  [[nodiscard]] bool has_surplus() const noexcept {
+    const Lock lock(mutex_);
+    return heap_.read().has_passed_burst();
+  }
+
+  [[gnu::cold, gnu::noinline]] void trim() noexcept {
+    Lock lock(mutex_);
+    heap_.write().forget_burst();
+    lock.unlock();
+    Sync::trim_heap();
+  }
 
   void close() noexcept {
     const Lock lock(mutex_);

@@ -55,8 +55,10 @@ class SelectedQueue {
   [[nodiscard]] Husks<Sync>& husks() noexcept { return ranked_ ? ranked_->husks : fifo_.husks; }
   [[nodiscard]] bool has_room() const noexcept { return ranked_ || fifo_.has_room(); }
 
-  [[nodiscard]] bool has_surplus() const noexcept { return fifo_.has_surplus(); }
-  void trim() noexcept { fifo_.trim(); }
+  [[nodiscard]] bool has_surplus() const noexcept {
+    return ranked_ ? ranked_->has_surplus() : fifo_.has_surplus();
+  }
+  void trim() noexcept { ranked_ ? ranked_->trim() : fifo_.trim(); }
 
   void close() noexcept { ranked_ ? ranked_->close() : fifo_.close(); }
 
