@@ -87,6 +87,17 @@ def waiting_goals(samples: Samples) -> Iterator[Goal]:
         yield Goal("`paced_idle_spin`, delay against oneTBB", cost, "x", 1)
 
 
+def fork_join_goals(samples: Samples) -> Iterator[Goal]:
+    # "Level" allows a twentieth, which is less than the spread of either side.
+    for workload, least in (("fork_fib", 2), ("fork_tree", 0.95), ("loop_uneven", 0.95),
+                            ("loop_short", 1)):
+        if workload in samples:
+            yield lead(samples, f"`{workload}`, against oneTBB", workload, [workload], least)
+    if "fork_fib_bytes" in samples:
+        peak = value(samples, "fork_fib_bytes", "ctlpool") / 1e6
+        yield Goal("`fork_fib`, peak memory of the process", peak, " MB", 16)
+
+
 def footprint_goals(samples: Samples) -> Iterator[Goal]:
     for workload, work, scale, unit, most in (
         ("idle_wake_ups", "Wake-ups of 8 idle workers in 0.5 s", 1, "", 0),
@@ -120,9 +131,10 @@ def cell(taken: list[Sample]) -> str:
 
 
 def markdown(samples: Samples) -> str:
-    goals = [goal.row() for kind in (speed_goals, waiting_goals, footprint_goals)
-             for goal in kind(samples)]
-    compared = {name: by_pool for name, by_pool in samples.items() if "ctlpool" in by_pool}
+    kinds = (speed_goals, waiting_goals, fork_join_goals, footprint_goals)
+    goals = [goal.row() for kind in kinds for goal in kind(samples)]
+    compared = {name: by_pool for name, by_pool in samples.items()
+                if "ctlpool" in by_pool and not name.endswith("_bytes")}
     pools = [pool for pool in POOLS if any(pool in by_pool for by_pool in compared.values())]
     rows = [[f"`{name}`", *(cell(by_pool.get(pool, [])) for pool in pools)]
             for name, by_pool in compared.items()]

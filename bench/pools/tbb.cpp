@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/task_group.h>
 
+#include "../fork_join.hpp"
 #include "../workloads.hpp"
 
 namespace {
@@ -30,6 +33,18 @@ class Adapter {
   tbb::task_arena arena_;
 };
 
-const bool added = bench::add_workloads<Adapter>();
+/// The caller is one of the two threads.
+struct ForkJoin {
+  void enter(const std::function<void()>& body) { arena.execute(body); }
+  static tbb::task_group group() { return {}; }
+  template <class F>
+  static void loop(std::size_t count, F body) {
+    tbb::parallel_for(std::size_t{0}, count, body);
+  }
+
+  tbb::task_arena arena{2};
+};
+
+const bool added = bench::add_workloads<Adapter>() && bench::add_fork_join_workloads<ForkJoin>();
 
 }  // namespace

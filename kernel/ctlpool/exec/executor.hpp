@@ -24,6 +24,22 @@ struct ExecutorAccess {
   [[nodiscard]] static auto keep(const Executor<Sync, Queue, Derived>& executor) noexcept {
     return executor.pool_;
   }
+
+  template <class Sync, class Queue, class Derived>
+  [[nodiscard]] static auto& shared(const Executor<Sync, Queue, Derived>& executor) noexcept {
+    return *executor.pool_;
+  }
+
+  /// The two halves of a submit.
+  template <class Derived, class Shared, class F>
+  [[nodiscard]] static auto prepare(Shared& pool, F&& body) {
+    return Derived::prepare(pool, std::forward<F>(body));
+  }
+  template <class Derived, class Shared, class Submission>
+  static void offer(Shared& pool, Submission& submission, TimePoint deadline,
+                    const Awaited* purpose) {
+    Derived::offer(pool, submission, deadline, purpose);
+  }
 };
 
 template <class Sync, class Queue, class Derived>
@@ -75,6 +91,10 @@ class Executor {
   void allow_core_timeout(bool allow) {
     change_sizing(*keep(), [&](Sizing& sizing) { sizing.core_timeout = allow; });
   }
+
+  /// For later calls, in place of the policy or the handler. A call that is waiting goes on
+  /// waiting.
+  void set_rejection(Rejection policy) { keep()->set_policy(policy); }
 
   /// False if there are core_size workers already, or if the start fails, which on_error is told.
   bool prestart_core_thread() { return Permits(*keep()).prestart(); }
@@ -142,6 +162,15 @@ class Executor {
     if (has_forked()) return pool_->retain();
     shut_down_pool();
     end_pool(*pool_);
+    flush_extension();
+  }
+
+  /// Once the pool is idle, no task is left that could submit another.
+  void finish_follow_ups() noexcept {
+    if (is_inside(*pool_) || pool_->stalls.has_deserter()) return;
+    do {
+      detail::wait_idle(*pool_, never);
+    } while (flush_extension() || !detail::wait_idle(*pool_, Sync::now()));
   }
 
   const Kept pool_;
@@ -149,6 +178,11 @@ class Executor {
  private:
   template <class Range>
   using BatchOf = Batch<Sync, ResultOf<ElementOf<Range>>>;
+
+  bool flush_extension() noexcept {
+    Extension* extension = pool_->extension.load();
+    return extension != nullptr && extension->flush();
+  }
 
   Kept keep_outside(const char* call) const {
     Kept pool = keep();

@@ -25,7 +25,8 @@ namespace ctlpool {
   }
 
   const Queue::Kind kind = options.queue.kind();
-  const bool is_unbounded = kind == Queue::Kind::unbounded || kind == Queue::Kind::priority;
+  const bool is_unbounded =
+      options.queue == Queue::unbounded() || options.queue == Queue::priority();
   const std::size_t usual = sizing.validated().core_or_one();
   const bool grows_late = options.growth == Growth::queue_first && sizing.max > usual;
   const auto policy_is = [&](Rejection policy) {
@@ -36,7 +37,7 @@ namespace ctlpool {
                                          " is unreachable: an unbounded queue never " +
                                          "fills, so the pool stays at " + std::to_string(usual) +
                                          ". Bound the queue, or use Growth::threads_first.");
-  say_if(grows_late && kind == Queue::Kind::bounded,
+  say_if(grows_late && !is_unbounded && kind != Queue::Kind::handoff,
          "The pool grows beyond " + std::to_string(usual) + " only once " +
              std::to_string(options.queue.capacity()) +
              " tasks are queued, and a new worker's task overtakes them. Growth::threads_first "

@@ -15,7 +15,12 @@ namespace ctlpool {
 namespace detail {
 template <class Sync, class Result, class State>
 struct Submission;
-}
+
+/// Defined by <ctlpool/compose.hpp>.
+template <class Pool>
+struct NeedsComposeHeader;
+struct FutureAccess;
+}  // namespace detail
 
 /// A task's outcome. Copies share it, any thread may use one, and it may outlive its pool.
 /// Destroying a future neither waits for its task nor cancels it.
@@ -78,9 +83,23 @@ class Future {
   /// true.
   bool cancel() const { return state().cancel(); }
 
+  /// These two need <ctlpool/compose.hpp>. Once this future has a value, `f(value)` runs as a task
+  /// of `pool`; an error or a cancellation is passed on. A Future that `f` returns is unwrapped.
+  template <class Pool, class F>
+  auto then(Pool& pool, F&& f) const {
+    return detail::NeedsComposeHeader<Pool>::then(*this, pool, std::forward<F>(f));
+  }
+
+  /// The same with `g(std::exception_ptr)`, for what get() would throw. A value is passed on.
+  template <class Pool, class G>
+  Future recover(Pool& pool, G&& g) const {
+    return detail::NeedsComposeHeader<Pool>::recover(*this, pool, std::forward<G>(g));
+  }
+
  private:
   template <class, class, class>
   friend struct detail::Submission;
+  friend struct detail::FutureAccess;
 
   explicit Future(detail::FutureState<Sync, T>* adopted) noexcept : state_(adopted) {}
 

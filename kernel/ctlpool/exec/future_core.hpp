@@ -18,6 +18,9 @@
 namespace ctlpool::detail {
 
 template <class Sync>
+class Parts;
+
+template <class Sync>
 class FutureCore : public Tracked, public FutureOutcome<Sync> {
  public:
   using FutureOutcome<Sync>::FutureOutcome;
@@ -25,6 +28,10 @@ class FutureCore : public Tracked, public FutureOutcome<Sync> {
 
   [[nodiscard]] virtual TimePoint next_due() const noexcept { return due_now; }
   [[nodiscard]] virtual bool repeats() const noexcept { return false; }
+
+  /// For a future that is made of others, in compose/. The second says whether it has waited.
+  [[nodiscard]] virtual Parts<Sync>* parts() noexcept { return nullptr; }
+  virtual bool await_parts() { return false; }
 
   [[gnu::noinline]] bool cancel() noexcept {
     if (this->is_settled() || this->link().fork_watch.has_forked()) return false;
@@ -41,8 +48,7 @@ class FutureCore : public Tracked, public FutureOutcome<Sync> {
       }
       if (seen > Phase::running_outside) return false;
       if (repeats() && !phase_.compare_exchange_strong(seen, Phase::last_run)) continue;
-      request_stop();
-      return repeats();
+      return cancel_running();
     }
   }
 
@@ -65,7 +71,11 @@ class FutureCore : public Tracked, public FutureOutcome<Sync> {
   }
 
   void conclude() noexcept override { this->seal(); }
-  void finish() noexcept override { this->publish(Phase::done); }
+  [[nodiscard]] bool finish() noexcept override {
+    this->publish(Phase::done);
+    return this->is_followed();
+  }
+  void tell_followers() noexcept final { this->release_followers(); }
 
   bool disown() noexcept final { return advance(Phase::queued, Phase::disowned); }
 
@@ -73,8 +83,7 @@ class FutureCore : public Tracked, public FutureOutcome<Sync> {
     if (!win(Phase::disowned, Phase::running_outside)) return;
     const bool threw = run_body(token) != nullptr;
     if (repeats()) return end_series(Phase::running_outside, threw, CancelReason::shutdown);
-    this->seal();
-    this->publish(Phase::done);
+    announce(Phase::done);
   }
 
   void drop(CancelReason reason, const std::exception_ptr& cause) noexcept final {
@@ -89,10 +98,14 @@ class FutureCore : public Tracked, public FutureOutcome<Sync> {
 
  protected:
   using FutureOutcome<Sync>::ending_;
-  using typename FutureOutcome<Sync>::Ending;
 
   virtual void destroy_body() noexcept = 0;
   virtual void request_stop() noexcept = 0;
+
+  virtual bool cancel_running() noexcept {
+    request_stop();
+    return repeats();
+  }
 
   /// By whoever has won the task while its entry is still the pool's.
   virtual void leave_queue() noexcept = 0;
@@ -106,11 +119,6 @@ class FutureCore : public Tracked, public FutureOutcome<Sync> {
                    : Ending{Phase::cancelled, otherwise});
   }
 
- private:
-  using FutureOutcome<Sync>::phase_;
-
-  static bool is_unrun(Phase seen) noexcept { return seen <= Phase::disowned; }
-
   bool win(Phase from, Phase to) noexcept {
     if (!advance(from, to)) return false;
     this->hold();
@@ -122,8 +130,18 @@ class FutureCore : public Tracked, public FutureOutcome<Sync> {
     this->hold();
     ending_.write() = std::move(ending);
     destroy_body();
+    announce(end);
+  }
+
+ private:
+  using FutureOutcome<Sync>::phase_;
+
+  static bool is_unrun(Phase seen) noexcept { return seen <= Phase::disowned; }
+
+  void announce(Phase end) noexcept {
     this->seal();
     this->publish(end);
+    if (this->is_followed()) this->release_followers();
   }
 };
 

@@ -27,6 +27,22 @@ enum class Phase : std::uint8_t {
   cancelled,
 };
 
+struct Ending {
+  Phase phase = Phase::running;  // until the end is known
+  CancelReason reason = CancelReason::cancelled;
+  std::exception_ptr error{};  // the task's own, or the cause of its cancellation
+};
+
+/// Is told once that a future is done. Only compose/ makes any.
+struct Follower {
+  /// Tells every one of the list that starts here.
+  virtual void tell_all() noexcept = 0;
+  Follower* next = nullptr;
+
+ protected:
+  ~Follower() = default;
+};
+
 /// Starts with two owners: the queue entry, and the Future handles together.
 template <class Sync>
 class FutureOutcome : public RefCounted<Sync>, public Awaited {
@@ -36,7 +52,8 @@ class FutureOutcome : public RefCounted<Sync>, public Awaited {
     virtual void hear(FutureOutcome& future, bool has_value) noexcept = 0;
   };
 
-  explicit FutureOutcome(Ref<PoolLink<Sync>> link) : RefCounted<Sync>(2), link_(std::move(link)) {}
+  explicit FutureOutcome(Ref<PoolLink<Sync>> link, Phase first = Phase::queued)
+      : RefCounted<Sync>(2), phase_(first), link_(std::move(link)) {}
 
   [[nodiscard]] PoolLink<Sync>& link() const noexcept { return *link_; }
   [[nodiscard]] Phase phase() const noexcept { return phase_.load(); }
@@ -58,7 +75,7 @@ class FutureOutcome : public RefCounted<Sync>, public Awaited {
     return settled_.await([&] { return is_settled(); }, deadline);
   }
 
-  /// Requires that phase_seen_here() is an end.
+  /// These three require that phase_seen_here() is an end.
   [[gnu::noinline]] void throw_unless_value() const {
     const Ending& ending = ending_.read();
     if (ending.phase == Phase::cancelled) raise(CancelledError(ending.reason, ending.error));
@@ -67,6 +84,18 @@ class FutureOutcome : public RefCounted<Sync>, public Awaited {
 
   /// Before the task is offered.
   void report_to(Ref<Listener> listener) noexcept { listener_ = std::move(listener); }
+
+  [[nodiscard]] bool has_value() const noexcept {
+    return ending_.read().phase == Phase::done && !ending_.read().error;
+  }
+  [[nodiscard]] const Ending& ending() const noexcept { return ending_.read(); }
+
+  /// This adds and then reads the phase; the winner stores the phase and then reads the list.
+  void add_follower(Follower& follower) noexcept {
+    follower.next = followers_.load();
+    while (!followers_.compare_exchange_strong(follower.next, &follower)) continue;
+    if (is_settled()) release_followers();
+  }
 
   void add_handle() noexcept { handles_.fetch_add(handle); }
 
@@ -79,12 +108,6 @@ class FutureOutcome : public RefCounted<Sync>, public Awaited {
   }
 
  protected:
-  struct Ending {
-    Phase phase = Phase::running;  // until the end is known
-    CancelReason reason = CancelReason::cancelled;
-    std::exception_ptr error{};  // the task's own, or the cause of its cancellation
-  };
-
   virtual void destroy_value() noexcept = 0;
 
   /// By whoever has won the task. Relaxed, as a thread only ever asks whether it is the holder.
@@ -94,9 +117,7 @@ class FutureOutcome : public RefCounted<Sync>, public Awaited {
 
   /// Once the ending is final. It is the last step that can run the user's code.
   [[gnu::noinline]] void seal() noexcept {
-    if (listener_) {
-      listener_->hear(*this, ending_.read().phase == Phase::done && !ending_.read().error);
-    }
+    if (listener_) listener_->hear(*this, has_value());
     if (handles_.fetch_or(sealed) == 0) destroy_result();
   }
 
@@ -105,7 +126,13 @@ class FutureOutcome : public RefCounted<Sync>, public Awaited {
     settled_.notify();
   }
 
-  typename Sync::template Atomic<Phase> phase_{Phase::queued};
+  [[nodiscard]] bool is_followed() const noexcept { return followers_.load() != nullptr; }
+
+  [[gnu::noinline]] void release_followers() noexcept {
+    if (Follower* newest = followers_.exchange(nullptr)) newest->tell_all();
+  }
+
+  typename Sync::template Atomic<Phase> phase_;
   typename Sync::template Guarded<Ending> ending_;  // written by whoever won the task
 
  private:
@@ -120,6 +147,7 @@ class FutureOutcome : public RefCounted<Sync>, public Awaited {
   const Ref<PoolLink<Sync>> link_;
   typename Sync::template Atomic<std::uint32_t> handles_{handle};
   typename Sync::template Atomic<const void*> holder_{nullptr};
+  typename Sync::template Atomic<Follower*> followers_{nullptr};
   Ref<Listener> listener_;
   EventCount<Sync> settled_;
 };

@@ -35,6 +35,7 @@ template <class Sync>
   if (future.phase_seen_here() >= Phase::done) return;
   future.link().require_same_process();
   if (future.is_held_here()) raise_misuse("deadlock: a task waits for its own future");
+  if (future.await_parts()) return;
   const PermitHolder<Sync>* holder = PermitHolder<Sync>::here(future.link());
   if (holder == nullptr) return void(await_until(future, never));
 

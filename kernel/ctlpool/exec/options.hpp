@@ -38,6 +38,11 @@ class Queue {
   /// Unbounded. Higher priority first, and FIFO among equals.
   [[nodiscard]] static constexpr Queue priority() noexcept { return {Kind::priority, SIZE_MAX}; }
 
+  /// The same, holding at most `capacity` tasks.
+  [[nodiscard]] static constexpr Queue priority(std::size_t capacity) noexcept {
+    return {Kind::priority, capacity};
+  }
+
   [[nodiscard]] constexpr Kind kind() const noexcept { return kind_; }
 
   /// SIZE_MAX if there is no bound.
@@ -107,6 +112,10 @@ struct Options {
 
   /// How long an idle worker keeps its CPU. Unset: briefly, and only while that has been paying.
   std::optional<Duration> idle_spin{};
+
+  /// Whether the destructor waits for the pool to be idle before it refuses new tasks, and so also
+  /// runs what the pool's own tasks submit.
+  bool finish_follow_ups = false;
 };
 
 namespace detail {
@@ -121,7 +130,7 @@ namespace detail {
 
 /// Throws std::invalid_argument, naming the field, its value and the rule.
 [[nodiscard, gnu::cold, gnu::noinline]] inline Settings settings_of(const Options& options) {
-  if (options.queue == Queue::bounded(0)) {
+  if (options.queue.capacity() == 0 && options.queue != Queue::handoff()) {
     raise_invalid("queue capacity", "0", "it must be at least 1; use Queue::handoff() for none");
   }
   if (options.stack_size != 0) {

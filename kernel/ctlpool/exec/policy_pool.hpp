@@ -18,6 +18,18 @@
 
 namespace ctlpool::detail {
 
+/// What a layer above keeps for one pool.
+class Extension {
+ public:
+  Extension() = default;
+  Extension(const Extension&) = delete;
+  Extension& operator=(const Extension&) = delete;
+  virtual ~Extension() = default;
+
+  /// Waits until it has nothing on its way to the pool, and returns whether it had to wait.
+  virtual bool flush() noexcept = 0;
+};
+
 template <class Sync, class Queue>
 class PolicyPool final : public Pool<Sync, Queue> {
  public:
@@ -25,13 +37,20 @@ class PolicyPool final : public Pool<Sync, Queue> {
   explicit PolicyPool(const Options& options, QueueArguments... queue_arguments)
       : Pool<Sync, Queue>(settings_of(options), sizing_of(options),
                           &WorkerThread<Sync, Queue>::main, queue_arguments...),
-        rejection(options.rejection_handler ? Rejection::abort : options.rejection),
+        finishes_follow_ups(options.finish_follow_ups),
+        policy_(options.rejection_handler ? by_handler : options.rejection),
         handler_(options.rejection_handler) {}
+  ~PolicyPool() override { delete extension.load(); }
+
+  /// A call reads it once. With a handler it is none of the named values.
+  [[nodiscard]] Rejection policy() const noexcept { return policy_.load(); }
+  void set_policy(Rejection rejection) noexcept { policy_.store(rejection); }
 
   /// Applies the handler, or what is left of the policy once waiting and evicting have not helped.
-  [[gnu::cold, gnu::noinline]] void refuse(const Admission& refusal, const TaskSource& source) {
+  [[gnu::cold, gnu::noinline]] void refuse(Rejection rejection, const Admission& refusal,
+                                           const TaskSource& source) {
     const Refusal reason = refusal.reason();
-    if (handler_) return call_handler(refusal, source);
+    if (rejection == by_handler) return call_handler(refusal, source);
     // A pool that has no thread is broken, not busy: no policy may hide that.
     if (rejection == Rejection::abort || rejection == Rejection::block ||
         reason == Refusal::no_thread) {
@@ -84,9 +103,12 @@ class PolicyPool final : public Pool<Sync, Queue> {
             .longest_run_time = std::chrono::nanoseconds(work.longest_run_time)};
   }
 
-  const Rejection rejection;
+  const bool finishes_follow_ups;
+  typename Sync::template Atomic<Extension*> extension{nullptr};  // owned; set at most once
 
  private:
+  static constexpr auto by_handler = static_cast<Rejection>(UINT8_MAX);
+
   /// A handler that offers its task again may be refused again. Beyond most_nesting, such tasks
   /// wait here for the running call to return, so that the retries are a loop.
   struct Rejecting : Presence<Sync> {
@@ -124,6 +146,7 @@ class PolicyPool final : public Pool<Sync, Queue> {
     }
   }
 
+  typename Sync::template Atomic<Rejection> policy_;
   const std::function<void(Task, Refusal)> handler_;
 };
 

@@ -30,6 +30,7 @@ class BasicScheduledPool
     : public detail::Executor<Sync, detail::DelayQueue<Sync, Task>, BasicScheduledPool<Sync>> {
   using Base = detail::Executor<Sync, detail::DelayQueue<Sync, Task>, BasicScheduledPool>;
   friend Base;
+  friend detail::ExecutorAccess;
   using Base::after;
   using Base::pool_;
   using typename Base::Shared;
@@ -46,6 +47,7 @@ class BasicScheduledPool
   /// Then it ends as a ThreadPool does.
   ~BasicScheduledPool() {
     this->end([&] {
+      if (pool_->finishes_follow_ups) finish_follow_ups();
       shut_down({.keep_one_shots = false, .keep_periodic = false});
       pool_->series_stop.request_stop();
     });
@@ -137,8 +139,21 @@ class BasicScheduledPool
     }
     pool.rejected.increment();
     detail::Ref<Shared>::to(pool)->refuse(
-        has_forked ? detail::refusal_after_fork() : admitter.refusal(),
+        pool.policy(), has_forked ? detail::refusal_after_fork() : admitter.refusal(),
         detail::MovingSource{entry});
+  }
+
+  /// Periodic tasks end first, or the pool might never be idle.
+  void finish_follow_ups() noexcept {
+    detail::Backlog(*pool_).seal();
+    {
+      detail::Duty duty(*pool_);
+      detail::Backlog(*pool_).cancel_timers(
+          duty,
+          [](const detail::Timer<Task>& timer, TimePoint /*due*/) { return timer.is_periodic(); });
+    }
+    pool_->series_stop.request_stop();
+    Base::finish_follow_ups();
   }
 
   void shut_down(AfterShutdown keeps) noexcept {

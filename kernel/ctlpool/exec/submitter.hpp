@@ -58,6 +58,12 @@ class Submitter {
     return counted(wait_for_room(source, {deadline}));
   }
 
+  /// Nor is a refusal counted.
+  [[gnu::noinline]] Admission admit(const TaskSource& source) const {
+    Attempt admitter(pool_);
+    return attempt(admitter, source) ? Admission() : follow_up(admitter, source);
+  }
+
  private:
   /// It is the hot path, so the move into the queue's cell is inlined.
   template <class Source>
@@ -73,11 +79,6 @@ class Submitter {
     if (pool_.fork_watch.has_forked()) return false;
     const TimePoint now = pool_.settings.measure_time ? Sync::now() : TimePoint();
     return admitter.admit(priority_.value, StampingSource{source, now});
-  }
-
-  [[gnu::noinline]] Admission admit(const TaskSource& source) const {
-    Attempt admitter(pool_);
-    return attempt(admitter, source) ? Admission() : follow_up(admitter, source);
   }
 
   [[nodiscard]] Admission refusal_of(Attempt& failed) const noexcept {
@@ -151,21 +152,23 @@ class Submitter {
   [[gnu::cold, gnu::noinline]] void apply_policy(Attempt& failed, const TaskSource& source,
                                                  Patience patience) const {
     const Kept kept = Kept::to(pool_);
+    const Rejection rejection = pool_.policy();
     // Taking each slot of a large queue as it comes free would trade cache lines for every task.
-    const bool blocks = pool_.rejection == Rejection::block;
+    const bool blocks = rejection == Rejection::block;
     const bool pauses_first = blocks && pool_.queue().capacity() > Sync::few_entries;
     Admission admission = pauses_first ? refusal_of(failed) : follow_up(failed, source);
     if (blocks && admission.reason() == Refusal::saturated)
       admission = wait_for_room(source, patience);
     if (admission || patience.is_pointless()) return;
     pool_.rejected.increment();
-    if (pool_.rejection == Rejection::discard_oldest && pool_.queue().capacity() != 0) {
+    if (rejection == Rejection::discard_oldest && pool_.queue().capacity() != 0) {
       while (admission.reason() == Refusal::saturated) {
         discard_oldest(pool_);
         admission = admit(source);
       }
     }
-    if (!admission && admission.reason() != Refusal::timed_out) pool_.refuse(admission, source);
+    if (!admission && admission.reason() != Refusal::timed_out)
+      pool_.refuse(rejection, admission, source);
   }
 
   PolicyPool<Sync, Queue>& pool_;

@@ -22,6 +22,7 @@ class BasicThreadPool
   using Base = detail::Executor<Sync, detail::SelectedQueue<Sync, Task>, BasicThreadPool>;
   using Submitter = detail::Submitter<Sync>;
   friend Base;
+  friend detail::ExecutorAccess;
   using Base::after;
   using Base::pool_;
   using typename Base::Shared;
@@ -37,7 +38,10 @@ class BasicThreadPool
   /// Shuts down, waits for every accepted task, and joins. Calls from threads that are not the
   /// pool's own must have returned. On one of its own it waits for nothing: the tasks still run.
   ~BasicThreadPool() {
-    this->end([&] { shutdown(); });
+    this->end([&] {
+      if (pool_->finishes_follow_ups) this->finish_follow_ups();
+      shutdown();
+    });
   }
 
   /// Has `body` run once, or applies the rejection policy. An exception from it goes to on_error.

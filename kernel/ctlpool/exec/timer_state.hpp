@@ -93,8 +93,14 @@ class TimerState final : public FutureTask<Sync, Result, Body>, public Timer<Tas
     if (!repeats()) Base::conclude();
   }
 
-  void finish() noexcept override {
+  [[nodiscard]] bool finish() noexcept override {
     if (!repeats()) return Base::finish();
+    go_on();
+    return false;
+  }
+
+ private:
+  void go_on() noexcept {
     if (this->ending_.read().error && schedule_.choices.after_error == AfterError::stop) {
       return this->end_series(Phase::running, true, CancelReason::cancelled);
     }
@@ -103,7 +109,6 @@ class TimerState final : public FutureTask<Sync, Result, Body>, public Timer<Tas
     pool_link().visit([&](Timers& pool) { queue_again(pool, due); });
   }
 
- private:
   [[nodiscard]] Link& pool_link() const noexcept { return static_cast<Link&>(this->link()); }
 
   /// Only now can another run begin, so runs never overlap. A next run that is cancelled before it

@@ -34,15 +34,11 @@ class Backlog {
                                           typename Sync::Lock* lock = nullptr) const noexcept {
     auto claim = pool_.queue_.evict();
     if (lock != nullptr) lock->unlock();
-    if (!claim) return false;
-    duty.incur();
-    claim.take(into);
-    if (Tracked* tracked = TaskAccess::tracked(into); tracked != nullptr && !tracked->disown()) {
-      forget_husk();
-      into = Task();
-    }
-    offer_slot();
-    return true;
+    return disown(claim, duty, into);
+  }
+
+  [[nodiscard]] bool evict_oldest(Duty<Sync, Queue>& duty, Task& into) const noexcept {
+    return disown(pool_.queue_.evict_oldest(), duty, into);
   }
 
   /// By whoever has won a queued task and not its entry. Purging only when a fixed share of the
@@ -103,6 +99,19 @@ class Backlog {
   }
 
  private:
+  template <class Claim>
+  bool disown(Claim claim, Duty<Sync, Queue>& duty, Task& into) const noexcept {
+    if (!claim) return false;
+    duty.incur();
+    claim.take(into);
+    if (Tracked* tracked = TaskAccess::tracked(into); tracked != nullptr && !tracked->disown()) {
+      forget_husk();
+      into = Task();
+    }
+    offer_slot();
+    return true;
+  }
+
   void offer_slot() const noexcept {
     if (pool_.queue_.is_bounded()) pool_.link->room.offer_one();
   }

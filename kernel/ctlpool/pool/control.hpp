@@ -85,7 +85,7 @@ template <class Sync, class Queue>
 void discard_oldest(Pool<Sync, Queue>& pool) noexcept {
   Duty duty(pool);
   Task task;
-  if (!Backlog(pool).evict(duty, task) || !task) return;
+  if (!Backlog(pool).evict_oldest(duty, task) || !task) return;
   pool.discarded.increment();
   drop(task, CancelReason::discarded);
 }

@@ -51,6 +51,11 @@ class Nesting final : public Runner {
     return worker_.pool.settings.run_awaited_tasks;
   }
 
+  /// On a stack of the user's own, such as a fiber's, the difference is huge.
+  [[nodiscard]] bool has_stack() const noexcept override {
+    return base_ - Sync::stack_position() <= allowance_;
+  }
+
   void run_awaited(Tracked& task) override { run({.awaited = &task}); }
   void run_unqueued(const TaskSource& source) override { run({.source = &source}); }
 
@@ -85,9 +90,8 @@ class Nesting final : public Runner {
     return chosen != 0 ? chosen : Sync::default_stack_size();
   }
 
-  /// On a stack of the user's own, such as a fiber's, the difference is huge.
   void run(Job job) {
-    if (base_ - Sync::stack_position() > allowance_) return run_on_stand_in(job);
+    if (!has_stack()) return run_on_stand_in(job);
     run_here(job);
   }
 

@@ -21,6 +21,9 @@ enum class Role : std::uint8_t {
   reporting,    ///< In on_error.
   rejecting,    ///< In the rejection handler.
   abandoning,   ///< Destroying tasks that no thread can run.
+  following,    ///< Telling the followers of a future, of whichever pool.
+  grouped,      ///< In a task of a TaskGroup.
+  adapted,      ///< In a handler that came through an adapter.
   none,
 };
 
@@ -28,23 +31,20 @@ enum class Role : std::uint8_t {
 template <class Sync>
 class Presence {
  public:
-  [[gnu::noinline]] Presence(const PoolLink<Sync>& link, Role part) noexcept
-      : role(part), link_(&link), slot_(link.thread_slot()), outer_(static_cast<Presence*>(slot_)) {
-    if (const Presence* same = find(link, part, part)) depth_ += same->depth_;
-    slot_ = this;
-  }
+  Presence(const PoolLink<Sync>& link, Role part) noexcept
+      : Presence(&link, link.thread_slot(), part) {}
+  /// For no pool in particular.
+  explicit Presence(Role part) noexcept : Presence(nullptr, Sync::thread_slot(), part) {}
   Presence(const Presence&) = delete;
   Presence& operator=(const Presence&) = delete;
   ~Presence() { slot_ = outer_; }
 
   /// The calling thread's innermost one in that pool, with a role from `first` to `last`; or null.
-  [[nodiscard, gnu::noinline]] static Presence* find(const PoolLink<Sync>& link, Role first,
-                                                     Role last) noexcept {
-    auto* one = static_cast<Presence*>(link.thread_slot());
-    while (one != nullptr && (one->link_ != &link || one->role < first || one->role > last)) {
-      one = one->outer_;
-    }
-    return one;
+  [[nodiscard]] static Presence* find(const PoolLink<Sync>& link, Role first, Role last) noexcept {
+    return find(&link, link.thread_slot(), first, last);
+  }
+  [[nodiscard]] static Presence* find(Role part) noexcept {
+    return find(nullptr, Sync::thread_slot(), part, part);
   }
 
   [[nodiscard]] const Presence* outer() const noexcept { return outer_; }
@@ -54,6 +54,21 @@ class Presence {
   Role role;
 
  private:
+  [[gnu::noinline]] Presence(const PoolLink<Sync>* link, void*& slot, Role part) noexcept
+      : role(part), link_(link), slot_(slot), outer_(static_cast<Presence*>(slot)) {
+    if (const Presence* same = find(link, slot, part, part)) depth_ += same->depth_;
+    slot_ = this;
+  }
+
+  static Presence* find(const PoolLink<Sync>* link, void* innermost, Role first,
+                        Role last) noexcept {
+    auto* one = static_cast<Presence*>(innermost);
+    while (one != nullptr && (one->link_ != link || one->role < first || one->role > last)) {
+      one = one->outer_;
+    }
+    return one;
+  }
+
   const PoolLink<Sync>* link_;
   void*& slot_;
   Presence* outer_;
@@ -64,6 +79,9 @@ class Presence {
 class Runner {
  public:
   [[nodiscard]] virtual bool runs_awaited_tasks() const noexcept = 0;
+
+  /// Whether another task may still nest on this thread.
+  [[nodiscard]] virtual bool has_stack() const noexcept = 0;
 
   /// Each runs a task before it returns: one that is queued, unless somebody else wins it, or one
   /// that found no room. If it throws std::system_error instead, the task is untouched.

@@ -39,7 +39,7 @@ class TaskRunner {
     // Inside its own hook, a hook that waits for a task would recurse without end.
     observe(task, tracked, !is_in_hook_ && pool_.settings.run_awaited_tasks, nullptr);
     counters_.is_active.set(was_active);
-    if (tracked != nullptr) tracked->finish();
+    if (tracked != nullptr && tracked->finish()) tracked->tell_followers();
   }
 
   BusyFlag<Sync> busy;
@@ -57,7 +57,10 @@ class TaskRunner {
       // Whoever sees the result also sees it in stats(), and this worker free.
       counters_.is_active.set(0);
       busy.clear();
-      tracked->finish();
+      if (tracked->finish()) {
+        busy.set();
+        tracked->tell_followers();
+      }
     } else {
       Backlog(pool_).forget_husk();
     }

@@ -47,11 +47,13 @@ class Timer;
 
 /// A queue of tasks that are due at once. One that is cancelled stays behind as a husk.
 template <class Q, class T>
-concept TakesTasks = requires(Q& queue, int priority, void (*fill)(T&), bool (*is_spent)(T&)) {
+concept TakesTasks = requires(Q& queue, int priority, void (*fill)(T&), bool (*is_spent)(T&), T& item) {
   { queue.offer(priority, fill) } -> std::same_as<Offer>;
   queue.husks().add();
   // Destroys the husks, keeps the others in order, and returns how many went.
   { queue.purge(is_spent) } -> std::same_as<std::size_t>;
+  // Like evict(), for the one that has waited longest.
+  queue.evict_oldest().take(item);
   // Whether an offer would now find room.
   { queue.has_room() } -> std::same_as<bool>;
 };

@@ -5,9 +5,6 @@
 // difference and no counter is written by both sides. Each moves by one CAS. The low bit of the
 // tail means "closed", which makes "still open?" and "offer" one step. The low bit of the head
 // means "held": purge() is rearranging the items, and other consumers wait.
-//
-// Husks do not count against the capacity of a large queue, where removing one would cost a pass
-// over all the others. A small one is purged instead.
 #pragma once
 
 #include <algorithm>
@@ -125,7 +122,8 @@ class FifoQueue {  // each end has a cache line of its own
     for (unsigned round = 0;; Sync::yield(round++)) {
       const std::uint64_t head = head_.load();
       if ((head & flag) != 0) continue;
-      if (index(tail_.load()) < index(head) + capacity_ + uncounted_husks()) return true;
+      if (index(tail_.load()) < index(head) + capacity_ + husks.uncounted_in(capacity_))
+        return true;
       if (head_.load() == head) return false;
     }
   }
@@ -222,13 +220,9 @@ class FifoQueue {  // each end has a cache line of its own
   [[nodiscard]] bool is_full_at(std::uint64_t tail) noexcept {
     if (tail < head_seen_.load(std::memory_order_relaxed) + capacity_) return false;
     const std::uint64_t head = index(head_.load());
-    if (tail >= head + capacity_) return tail >= head + capacity_ + uncounted_husks();
+    if (tail >= head + capacity_) return tail >= head + capacity_ + husks.uncounted_in(capacity_);
     head_seen_.store(head, std::memory_order_relaxed);
     return false;
-  }
-
-  [[nodiscard]] std::size_t uncounted_husks() const noexcept {
-    return capacity_ > Sync::few_entries ? husks.count() : 0;
   }
 
   static Offer verdict(Offer offer) noexcept {

@@ -19,6 +19,12 @@ class Husks {
   }
   [[nodiscard]] std::size_t count() const noexcept { return at_least_zero(count_.load()); }
 
+  /// Husks do not count against a large capacity, where removing one would cost a pass over all the
+  /// other entries. A small queue is purged instead.
+  [[nodiscard]] std::size_t uncounted_in(std::uint64_t capacity) const noexcept {
+    return capacity > Sync::few_entries ? count() : 0;
+  }
+
  private:
   static std::size_t at_least_zero(std::int64_t count) noexcept {
     return count < 0 ? 0 : static_cast<std::size_t>(count);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// An unbounded queue: higher priority first, FIFO among equals. The heap orders pointers to
+// Higher priority first, FIFO among equals. The heap orders pointers to
 // cells, so an item moves once on the way in and once on the way out, both outside the lock.
 #pragma once
 
@@ -18,7 +18,11 @@ namespace ctlpool::detail {
 
 template <class Sync, class T>
 class PriorityQueue : public LockedHeap<Sync> {
-  using Nodes = Slabs<Sync, Cell<Sync, T>>;
+  struct Entry : HeapNode {
+    Cell<Sync, T> cell;
+    StackLinks<Entry> arrival;
+  };
+  using Nodes = Slabs<Sync, Entry>;
   using Node = typename Nodes::Node;
 
  public:
@@ -30,7 +34,7 @@ class PriorityQueue : public LockedHeap<Sync> {
     explicit operator bool() const noexcept { return node_ != nullptr; }
 
     void take(T& into) noexcept {
-      node_->payload.take(into);
+      node_->cell.take(into);
       queue_->recycle(*node_);
     }
 
@@ -39,7 +43,7 @@ class PriorityQueue : public LockedHeap<Sync> {
     Node* node_ = nullptr;
   };
 
-  PriorityQueue() = default;
+  explicit PriorityQueue(std::uint64_t capacity) : capacity_(capacity) {}
   PriorityQueue(const PriorityQueue&) = delete;
   PriorityQueue& operator=(const PriorityQueue&) = delete;
   ~PriorityQueue() {
@@ -49,32 +53,43 @@ class PriorityQueue : public LockedHeap<Sync> {
   /// Throws std::bad_alloc, having changed nothing, if memory runs out.
   template <class Fill>
   Offer offer(int priority, const Fill& fill) {
-    Node* node = push(priority);
-    if (node == nullptr) return Offer::closed;
-    node->payload.fill(fill);
-    return Offer::accepted;
+    Node* node = nullptr;
+    const Offer verdict = push(priority, node);
+    if (verdict == Offer::accepted) node->cell.fill(fill);
+    return verdict;
   }
 
   [[nodiscard, gnu::noinline]] Claim evict() noexcept {
     const Lock lock(this->mutex_);
-    Heap<Sync>& heap = this->heap_.write();
-    if (heap.empty()) return {};
-    auto& node = static_cast<Node&>(heap.top());
-    heap.remove(node);
-    return {*this, node};
+    return this->heap_.read().empty() ? Claim() : remove(this->heap_.read().top());
+  }
+
+  [[nodiscard]] Claim evict_oldest() noexcept {
+    const Lock lock(this->mutex_);
+    Entry* oldest = arrivals_.read().bottom();
+    return oldest == nullptr ? Claim() : remove(*oldest);
+  }
+
+  [[nodiscard]] bool has_room() const noexcept {
+    const Lock lock(this->mutex_);
+    return !is_full();
   }
 
   /// Destroys the husks, which are the items for which `is_spent` holds, and returns how many.
   template <class IsSpent>
   [[gnu::cold, gnu::noinline]] std::size_t purge(IsSpent is_spent) noexcept {
     Lock lock(this->mutex_);
+    std::size_t count = 0;
     HeapNode* spent = this->heap_.write().remove_if([&](HeapNode& node, std::int64_t) {
-      Cell<Sync, T>& cell = static_cast<Node&>(node).payload;
-      return cell.is_full() && is_spent(cell.item());
+      Entry& entry = static_cast<Entry&>(node);
+      if (!entry.cell.is_full() || !is_spent(entry.cell.item())) return false;
+      forget_arrival(entry);
+      ++count;
+      return true;
     });
-    lock.unlock();
-    const std::size_t count = destroy(spent);
     husks.remove(count);
+    lock.unlock();
+    destroy(spent);
     return count;
   }
 
@@ -87,32 +102,50 @@ class PriorityQueue : public LockedHeap<Sync> {
  private:
   using Lock = typename Sync::Lock;
 
-  /// Queues a vacant node, or returns null if the queue is closed.
-  [[gnu::noinline]] Node* push(int priority) {
+  [[nodiscard]] bool is_full() const noexcept {
+    const std::size_t size = this->heap_.read().size();
+    return size >= capacity_ && size >= capacity_ + husks.uncounted_in(capacity_);
+  }
+
+  /// If it accepts, `node` is queued and vacant.
+  [[gnu::noinline]] Offer push(int priority, Node*& node) {
     const Lock lock(this->mutex_);
-    if (this->is_closed_.read()) return nullptr;
+    if (this->is_closed_.read()) return Offer::closed;
+    if (is_full()) return Offer::full;
     this->heap_.write().reserve_one();
-    Node& node = nodes_.write().take();
-    this->heap_.write().push(-std::int64_t{priority}, node);
-    return &node;
+    node = &nodes_.write().take();
+    this->heap_.write().push(-std::int64_t{priority}, *node);
+    if (capacity_ != no_bound) arrivals_.write().push(*node);
+    return Offer::accepted;
+  }
+
+  Claim remove(HeapNode& node) noexcept {
+    this->heap_.write().remove(node);
+    forget_arrival(static_cast<Entry&>(node));
+    return {*this, static_cast<Node&>(node)};
+  }
+
+  /// Only a bounded queue keeps that order, which costs cache misses.
+  void forget_arrival(Entry& entry) noexcept {
+    if (capacity_ != no_bound) arrivals_.write().remove(entry);
   }
 
   [[gnu::noinline]] void recycle(Node& node) noexcept {
-    node.payload.reset();
+    node.cell.reset();
     const Lock lock(this->mutex_);
     nodes_.write().give_back(node);
   }
 
-  [[gnu::noinline]] std::size_t destroy(HeapNode* list) noexcept {
-    std::size_t count = 0;
-    for (; list != nullptr; ++count) {
+  [[gnu::noinline]] void destroy(HeapNode* list) noexcept {
+    while (list != nullptr) {
       T item;
       Claim(*this, static_cast<Node&>(*std::exchange(list, list->next))).take(item);
     }
-    return count;
   }
 
-  typename Sync::template Guarded<Nodes> nodes_;  // guarded by mutex_
+  const std::uint64_t capacity_;
+  typename Sync::template Guarded<Nodes> nodes_;  // guarded by mutex_, like the next
+  typename Sync::template Guarded<IntrusiveStack<Entry, &Entry::arrival>> arrivals_;
 };
 
 }  // namespace ctlpool::detail

@@ -3,6 +3,7 @@
 // is the FIFO with capacity 0: it is always full, and admission goes to a sleeping worker instead.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -32,7 +33,8 @@ class SelectedQueue {
   };
 
   SelectedQueue(std::uint64_t capacity, bool by_priority)
-      : ranked_(by_priority ? std::make_unique<Ranked>() : nullptr), fifo_(capacity) {}
+      : ranked_(by_priority ? std::make_unique<Ranked>(std::min(capacity, no_bound)) : nullptr),
+        fifo_(capacity) {}
 
   template <class Fill>
   Offer offer(int priority, const Fill& fill) {
@@ -47,13 +49,20 @@ class SelectedQueue {
     return ranked_ ? Claim{{}, ranked_->evict()} : Claim{fifo_.evict(), {}};
   }
 
+  /// Requires is_bounded().
+  [[nodiscard]] Claim evict_oldest() noexcept {
+    return ranked_ ? Claim{{}, ranked_->evict_oldest()} : evict();
+  }
+
   template <class IsSpent>
   std::size_t purge(IsSpent is_spent) noexcept {
     return ranked_ ? ranked_->purge(is_spent) : fifo_.purge(is_spent);
   }
 
   [[nodiscard]] Husks<Sync>& husks() noexcept { return ranked_ ? ranked_->husks : fifo_.husks; }
-  [[nodiscard]] bool has_room() const noexcept { return ranked_ || fifo_.has_room(); }
+  [[nodiscard]] bool has_room() const noexcept {
+    return ranked_ ? ranked_->has_room() : fifo_.has_room();
+  }
 
   [[nodiscard]] bool has_surplus() const noexcept {
     return ranked_ ? ranked_->has_surplus() : fifo_.has_surplus();
@@ -73,7 +82,8 @@ class SelectedQueue {
   }
 
   [[nodiscard]] std::size_t size() const noexcept {
-    return ranked_ ? ranked_->size() : fifo_.size();
+    return ranked_ ? static_cast<std::size_t>(std::min<std::uint64_t>(ranked_->size(), capacity()))
+                   : fifo_.size();
   }
 
   [[nodiscard]] std::uint64_t accepted() const noexcept {

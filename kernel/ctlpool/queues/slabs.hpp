@@ -13,13 +13,13 @@
 
 namespace ctlpool::detail {
 
-template <class Sync, class Payload>
+/// `Entry` is a HeapNode.
+template <class Sync, class Entry>
 class Slabs {
   struct Slab;
 
  public:
-  struct Node : HeapNode {
-    Payload payload;
+  struct Node : Entry {
     Slab* slab = nullptr;
   };
 

@@ -24,11 +24,12 @@ class Tracked {
   [[nodiscard]] virtual bool begin() noexcept = 0;
   [[nodiscard]] virtual bool begin_early() noexcept = 0;
 
-  /// The winner calls these in turn. For a task that runs once, finish() runs none of the user's
-  /// code, and nor does anything after it.
+  /// The winner calls these in turn, the last only if finish() returns true. For a task that runs
+  /// once, finish() runs none of the user's code, and nor does release_entry().
   [[nodiscard]] virtual std::exception_ptr run_body(const StopToken& token) noexcept = 0;
   virtual void conclude() noexcept = 0;
-  virtual void finish() noexcept = 0;
+  [[nodiscard]] virtual bool finish() noexcept = 0;
+  virtual void tell_followers() noexcept = 0;
 
   /// Wins it for somebody outside the pool, who may call run_disowned(), or drop it.
   virtual bool disown() noexcept = 0;
