@@ -31,6 +31,7 @@ class BasicTrial {
     pool_.emplace(std::move(options));
   }
 
+  AnyPool& operator*() { return *pool_; }
   AnyPool* operator->() { return &*pool_; }
 
   /// `name` is its line in a counterexample.
@@ -82,6 +83,9 @@ class BasicTrial {
     relying_on("Terminates", [&] { pool_.reset(); });
     expect_terminated();
   }
+
+  /// Destroys the pool, which another thread may still be keeping or using.
+  void release_pool() { pool_.reset(); }
 
   /// Ends the race, and checks every promise that holds at rest. A lost task is a deadlock here.
   void finish() {

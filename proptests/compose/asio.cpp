@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: MIT
+// The Asio adapter, against the installed Asio.
+#include <asio/any_io_executor.hpp>
+#include <asio/bind_executor.hpp>
+#include <asio/io_context.hpp>
+#include <asio/post.hpp>
+#include <asio/steady_timer.hpp>
+#include <asio/strand.hpp>
+#include <ctlpool/adapters/asio.hpp>
+#include <memory>
+
+#include "support/catch.hpp"
+#include "support/harness.hpp"
+
+namespace test::asio_adapter {
+
+TEST_CASE("A completion handler runs on the pool", "[asio]") {
+  Journal journal;
+  ThreadPool pool({.core_size = 1, .on_error = journal.error_handler()});
+  const asio::any_io_executor executor = AsioExecutor(pool);
+  CHECK(executor == asio::any_io_executor(AsioExecutor(pool)));
+  asio::io_context io;
+  asio::steady_timer timer(io, 0s);
+  timer.async_wait(asio::bind_executor(AsioExecutor(pool), [](asio::error_code) { throw 1; }));
+  io.run();
+  asio::post(executor, journal.task("posted"));
+  CHECK(finish(pool).completed == 2);
+  CHECK(journal.lines() == Lines{"int 1", "posted"});
+}
+
+TEST_CASE("A strand finishes its handlers in a pool that is full, or being destroyed", "[asio]") {
+  constexpr int handlers = 5000;
+  auto pool = std::make_unique<ThreadPool>(
+      Options{.core_size = 1, .queue = GENERATE(Queue::unbounded(), Queue::handoff())});
+  const auto strand = asio::make_strand(AsioExecutor(*pool));
+  int ran = 0;
+  const Action again = [&] {
+    if (++ran < handlers) asio::post(strand, again);
+  };
+  Gate gate;
+  asio::post(strand, gate.task());
+  asio::post(strand, again);
+  if (GENERATE(false, true)) pool->shutdown();
+  gate.open();
+  pool.reset();
+  CHECK(ran == handlers);
+
+  const auto capture = std::make_shared<int>();
+  asio::post(strand.get_inner_executor(), [capture] { ++*capture; });
+  CHECK(capture.use_count() + *capture == 1);
+}
+
+TEST_CASE("From outside, a full pool applies its policy", "[asio]") {
+  ThreadPool pool({.core_size = 1, .queue = Queue::handoff()});
+  const Gate gate;
+  gate.occupy(pool);
+  CHECK(refusal_of([&] { asio::post(AsioExecutor(pool), nothing); }) == Refusal::saturated);
+}
+
+}  // namespace test::asio_adapter
