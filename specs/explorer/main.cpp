@@ -71,6 +71,9 @@ std::vector<std::string> promises_at_stake(const Scenario& scenario, bool termin
   if (scenario.constants().jdk_rule) return {"NoStranding"};
   std::vector<std::string> promises{"CountExact", "WithinMax", "OneFate", "NoStranding"};
   if (scenario.constants().threads_first) promises.emplace_back("GrowsFirst");
+  if (scenario.constants().keeps_order() && scenario.constants().tasks_each > 1) {
+    promises.emplace_back("InOrder");
+  }
   if (terminated) promises.insert(promises.end(), {"StateRises", "Drains", "Terminates"});
   if (awaited) promises.emplace_back("Joined");
   return promises;

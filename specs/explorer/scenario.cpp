@@ -38,7 +38,10 @@ Scenario::Scenario(const std::string& path) {
                 .threads_first = flag("ThreadsFirst"),
                 .timeouts = flag("Timeouts"),
                 .start_failures = number("StartFailures"),
-                .jdk_rule = flag("JdkRule")};
+                .jdk_rule = flag("JdkRule"),
+                .tasks_each = number("TasksEach"),
+                .resizes = (value("OwnerCalls") + value("RivalCalls")).find("resize") !=
+                           std::string::npos};
 }
 
 const std::string& Scenario::value(const std::string& name) const {

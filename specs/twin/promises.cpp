@@ -54,6 +54,17 @@ bool drains(const State& state) {
   return !has_busy_worker(state) && (state.queue.empty() || is_planned(state, hands_back));
 }
 
+/// With one worker for good, a task starts only when its submitter's earlier ones are settled.
+/// Not under threads_first, where a task that is handed to a sleeper can pass a queued one.
+bool in_order(const Constants& constants, const State& state) {
+  if (!constants.keeps_order()) return true;
+  return !is_planned(state, [&](Todo todo) {
+    if (todo.at != At::task_done) return false;
+    const Fate* const own = &state.fate[todo.task];
+    return std::find(own - (todo.task - 1) % constants.tasks_each, own, Fate::pending) != own;
+  });
+}
+
 bool joined(const State& state, Small clients) {
   return !state.awaited || std::all_of(state.threads.begin() + clients, state.threads.end(),
                                        [](const Thread& worker) { return worker.plan.empty(); });
@@ -89,6 +100,7 @@ const char* broken_in(const Constants& constants, const State& state) {
   if (!count_exact(state)) return "CountExact";
   if (!one_fate(state)) return "OneFate";
   if (!drains(state)) return "Drains";
+  if (!in_order(constants, state)) return "InOrder";
   if (!joined(state, constants.clients)) return "Joined";
   if (state.hooks != (state.ctl.state >= Phase::tidying ? 1 : 0)) return "Terminates";
   if (!is_at_rest(state)) return nullptr;

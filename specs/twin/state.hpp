@@ -79,8 +79,11 @@ struct Constants {
   bool timeouts = true;  ///< Whether keep-alive may pass.
   Small start_failures = unbounded;
   bool jdk_rule = false;  ///< After a failed start, do not look at the queue.
+  Small tasks_each = 1;   ///< One submitter's tasks are numbered in a row, this many of them.
+  bool resizes = true;    ///< Whether the limits may change.
 
   [[nodiscard]] bool hands_off() const { return threads_first || capacity == 0; }
+  [[nodiscard]] bool keeps_order() const { return limits.max == 1 && !resizes && !threads_first; }
 };
 
 /// Where a thread is. Most places allow one action, and are named after it.
