@@ -4,7 +4,7 @@
 # <include file> or an absolute path, so that a copy installed in any other way counts too.
 
 build_packages=('g++=c++' cmake=cmake ninja-build=ninja python3=python3)
-verify_packages=("${build_packages[@]}" 'relacy-dev=<relacy/relacy.hpp>' z3=z3)
+verify_packages=("${build_packages[@]}" 'relacy-dev=<relacy/relacy.hpp>' z3=z3 cvc5=cvc5)
 tsan_packages=("${build_packages[@]}" clang=clang++ 'libclang-rt-dev=<sanitizer/tsan_interface.h>')
 catch_packages=('catch2=<catch2/catch.hpp>' 'librapidcheck-dev=<rapidcheck.h>')
 test_packages=(
