@@ -1,22 +1,35 @@
 # SPDX-License-Identifier: MIT
 
 # The twin. It sees no kernel header, so that it can disagree with the kernel.
-add_library(ctlpool_spec STATIC twin/pool.cpp twin/promises.cpp)
+set(twin twin/pool.cpp twin/promises.cpp)
+add_library(ctlpool_spec STATIC ${twin})
 target_include_directories(ctlpool_spec PUBLIC .)
 
-add_executable(ctlpool_explore explorer/main.cpp explorer/scenario.cpp)
-target_link_libraries(ctlpool_explore PRIVATE ctlpool_spec)
+add_library(ctlpool_explorer OBJECT explorer/config.cpp explorer/faults.cpp explorer/graph.cpp
+                                    explorer/main.cpp explorer/projection.cpp explorer/scenario.cpp)
+add_executable(ctlpool_explore)
+target_link_libraries(ctlpool_explore PRIVATE ctlpool_explorer ctlpool_spec)
 
 add_executable(ctlpool_word_sweep ../models/word_sweep.cpp)
 target_link_libraries(ctlpool_word_sweep PRIVATE ctlpool::ctlpool)
 target_include_directories(ctlpool_word_sweep PRIVATE .)
 
-foreach(target ctlpool_spec ctlpool_explore ctlpool_word_sweep)
+foreach(target ctlpool_spec ctlpool_explorer ctlpool_explore ctlpool_word_sweep)
   target_link_libraries(${target} PRIVATE ctlpool_warnings)
   target_compile_options(${target} PRIVATE -O2)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON)
   add_dependencies(checks ${target})
 endforeach()
+
+# The explorer again, counting the branches that the twin takes. Only GCC's counts can be read.
+add_executable(ctlpool_explore_counted ${twin})
+target_link_libraries(ctlpool_explore_counted PRIVATE ctlpool_explorer)
+set_target_properties(ctlpool_explore_counted PROPERTIES UNITY_BUILD ON)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  target_compile_options(ctlpool_explore_counted PRIVATE -O0 --coverage)
+  target_link_options(ctlpool_explore_counted PRIVATE --coverage)
+endif()
+add_dependencies(checks ctlpool_explore_counted)
 
 # add_spec_check(KIND.NAME LABELS COMMAND...)
 function(add_spec_check name labels)
@@ -25,8 +38,9 @@ function(add_spec_check name labels)
 endfunction()
 
 set(explore $<TARGET_FILE:ctlpool_explore>)
-set(tlc python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/tlc.py)
-set(prove python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/prove.py)
+set(python python3 -B ${CMAKE_CURRENT_SOURCE_DIR})
+set(tlc ${python}/tlc.py)
+set(prove ${python}/prove.py)
 
 file(GLOB tlc_configs CONFIGURE_DEPENDS configs/*.cfg)
 file(GLOB large_configs CONFIGURE_DEPENDS configs/large/*.cfg)
@@ -40,14 +54,22 @@ foreach(config IN LISTS tlc_configs large_configs deep_configs)
     add_spec_check(spec.${name} spec ${explore} ${config})
   endif()
   if(config IN_LIST tlc_configs)
-    add_spec_check(spec.tlc_${name} spec ${tlc} check ${name})
+    add_spec_check(spec.tlc_${name} spec ${tlc} check ${name} ${explore})
   endif()
 endforeach()
 add_spec_check(spec.tlc_record spec ${tlc} compare ${explore})
+add_spec_check(spec.tlc_faults spec ${tlc} check-faults)
+add_spec_check(spec.faults spec ${tlc} compare-faults ${explore})
+add_spec_check(spec.branches spec
+               ${python}/branches.py ${CMAKE_CXX_COMPILER_ID} $<TARGET_FILE:ctlpool_explore_counted>
+               ${CMAKE_CURRENT_BINARY_DIR} ${tlc_configs})
+add_spec_check(spec.config_syntax spec ${python}/config_syntax.py ${explore})
 
-foreach(name induction premises broken_cas)
+foreach(name induction premises broken_cas pool pool_cvc5 pool_premises)
   add_spec_check(proof.${name} proof ${prove} ${name})
 endforeach()
+add_spec_check(proof.pool_jdk_rule proof ${prove} pool_jdk_rule
+               ${explore} --changes ${CMAKE_CURRENT_SOURCE_DIR}/configs/jdk_rule.cfg)
 add_spec_check(proof.explored proof
                ${prove} explored ${explore} --changes ${tlc_configs} ${large_configs})
 add_spec_check(proof.explored_deep "proof;deep"

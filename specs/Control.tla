@@ -41,7 +41,7 @@ Evict(t, e) ==
         /\ Becomes(t, Then(t, steps))
         /\ UNCHANGED ctl
   IN  IF ~HasWork THEN Reads(t, <<>>)
-      ELSE CASE e.why = "stop"    -> Ends("handed back", <<e>>)
+      ELSE CASE e.why = "stop"    -> Ends("handed_back", <<e>>)
              [] e.why = "abandon" -> Ends("cancelled", Step("AbandonReadWord"))
              [] OTHER             -> Ends("discarded", Step("TerminateRead"))
 
@@ -55,10 +55,10 @@ AwaitReturns(t) ==
 
 \* Sleepers must be woken if the limits are tighter, and may be anyway: the
 \* keep-alive, which the spec does not keep, may have changed.
-SetLimits(t, core, max) ==
-  /\ Lock(t)
-  /\ pool' = [pool EXCEPT !.core = core, !.max = max]
-  /\ Becomes(t, Then(t, IF core < pool.core \/ max < pool.max
+SetLimits(t, core, max, coreTimeout) ==
+  /\ Lock(t) /\ max >= core /\ max >= 1
+  /\ pool' = [pool EXCEPT !.core = core, !.max = max, !.coreTimeout = coreTimeout]
+  /\ Becomes(t, Then(t, IF core < pool.core \/ max < pool.max \/ (coreTimeout /\ ~pool.coreTimeout)
                         THEN <<[Do("WakeAll") EXCEPT !.locked = TRUE]>> \o Step("ResizeCountQueue")
                         ELSE Step("WakeOrCount")))
   /\ UNCHANGED ctl

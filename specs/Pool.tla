@@ -7,84 +7,126 @@ EXTENDS Admission, Permits, Worker, Control
 CONSTANT MostWorkers  \* TLC needs a constant set of threads to be fair to
 
 Script(calls) ==
-  SelectSeq(<<"prestart", "resize", "discard_oldest", "shutdown", "shutdown_now", "await">>,
-            LAMBDA call : call \in calls)
+  SelectSeq(<<"prestart", "resize", "toggle_core_timeout", "discard_oldest", "shutdown",
+              "shutdown_now", "await">>, LAMBDA call : call \in calls)
 
-\* A client between calls begins its next one.
-Call(t) ==
-  LET n == threads[t].calls + 1
-      script == Script(IF t = Clients THEN RivalCalls ELSE OwnerCalls)
-  IN  IF t <= Submitters THEN n <= TasksEach /\ AdmitReadWord(t, (t - 1) * TasksEach + n) ELSE
-      /\ t <= Clients /\ n <= Len(script)
-      /\ CASE script[n] = "prestart"       -> PrestartReadLimits(t)
-           [] script[n] = "resize"         -> SetLimits(t, NewCore, NewMax)
-           [] script[n] = "discard_oldest" -> Evict(t, Now(t))
-           [] script[n] = "shutdown"       -> ShutdownRead(t)
-           [] script[n] = "shutdown_now"   -> StopRead(t)
-           [] script[n] = "await"          -> AwaitReturns(t)
+OwnerScript == Script(OwnerCalls) \o <<"none">>
+RivalScript == Script(RivalCalls) \o <<"none">>
 
-\* A thread goes on with what it has begun. (\E in place of LET: TLC then evaluates each once.)
+NextCall(t) ==
+  IF t <= Submitters THEN IF threads[t].calls < TasksEach THEN "submit" ELSE "none"
+  ELSE IF t > Clients THEN "none"
+  ELSE (IF t = Clients THEN RivalScript ELSE OwnerScript)[threads[t].calls + 1]
+
+Begins == [submit |-> {"AdmitReadWord"}, prestart |-> {"PrestartReadLimits"},
+           resize |-> {"SetLimits"}, toggle_core_timeout |-> {"SetLimits"},
+           discard_oldest |-> {"Evict"}, shutdown |-> {"ShutdownRead"},
+           shutdown_now |-> {"StopRead"}, await |-> {"AwaitReturns"}, none |-> {}]
+
+\* What a thread may try next. Most places allow one action, and are named after it.
+Choices(t) ==
+  LET at == Now(t).at IN
+  CASE at = "Nothing"      -> Begins[NextCall(t)]
+    [] at = "SearchOrRest" -> {"RestReadWord",
+                               IF threads[t].searching THEN "WorkerReadWord" ELSE "StartSearch"}
+    [] at = "Sleep"        -> {"Woken"}
+    [] at = "TimedSleep"   -> {"TimeOut"}
+    [] at = "WakeOne"      -> {"WakeOne", "WakeNobody"}
+    [] at = "ClaimSleeper" -> {"ClaimSleeper", "ClaimNobody"}
+    [] at = "StartThread"  -> {"StartThread", "StartFails"}
+    [] at = "WakeOrCount"  -> {"WakeAll", "ResizeCountQueue"}
+    [] OTHER               -> {at}
+
+Actions ==
+  {"WorkerReadWord", "WorkerReadLimits", "Poll", "TaskDone", "StartSearch", "StopSearch",
+   "RelayCheckQueue", "WakeOne", "WakeNobody", "RestReadWord", "RestCheckQueue", "RetireCas",
+   "Park", "ParkCheckQueue", "Unpark", "Woken", "TimeOut", "WorkerBegin", "WorkerEnd",
+   "ShortReadLimits", "ShortCheckQueue", "ReserveRead", "ReserveCheckQueue", "ReserveCas",
+   "StartThread", "StartFails", "GiveBack", "AbandonReadWord", "TerminateRead",
+   "TerminateCheckQueue", "TidyCas", "Terminate", "AdmitReadLimits", "AdmitCheckQueue",
+   "AdmitReadIdle", "ClaimSleeper", "ClaimNobody", "Offer", "SubmitReadIdle", "SubmitReadWord",
+   "FailedReadWord", "RefuseReadWord", "Refuse", "AdvanceCas", "CloseQueue", "WakeAll", "Evict",
+   "ResizeCountQueue", "ResizeReadWord", "AdmitReadWord", "PrestartReadLimits", "SetLimits",
+   "ShutdownRead", "StopRead", "AwaitReturns"}
+
+\* (\E in place of LET: TLC then evaluates it once.)
+Take(t, action) ==
+  \E e \in {Now(t)} :
+    CASE action = "WorkerReadWord"      -> WorkerReadWord(t)
+      [] action = "WorkerReadLimits"    -> WorkerReadLimits(t, e)
+      [] action = "Poll"                -> Poll(t, e)
+      [] action = "TaskDone"            -> TaskDone(t, e)
+      [] action = "StartSearch"         -> StartSearch(t)
+      [] action = "StopSearch"          -> StopSearch(t)
+      [] action = "RelayCheckQueue"     -> RelayCheckQueue(t)
+      [] action = "WakeOne"             -> WakeOne(t)
+      [] action = "WakeNobody"          -> WakeNobody(t)
+      [] action = "RestReadWord"        -> RestReadWord(t)
+      [] action = "RestCheckQueue"      -> RestCheckQueue(t, e)
+      [] action = "RetireCas"           -> RetireCas(t, e)
+      [] action = "Park"                -> Park(t, e)
+      [] action = "ParkCheckQueue"      -> ParkCheckQueue(t, e)
+      [] action = "Unpark"              -> Unpark(t)
+      [] action = "Woken"               -> Woken(t)
+      [] action = "TimeOut"             -> TimeOut(t)
+      [] action = "WorkerBegin"         -> WorkerBegin(t)
+      [] action = "WorkerEnd"           -> WorkerEnd(t)
+
+      [] action = "ShortReadLimits"     -> ShortReadLimits(t, e)
+      [] action = "ShortCheckQueue"     -> ShortCheckQueue(t, e)
+      [] action = "ReserveRead"         -> ReserveRead(t, e)
+      [] action = "ReserveCheckQueue"   -> ReserveCheckQueue(t, e)
+      [] action = "ReserveCas"          -> ReserveCas(t, e)
+      [] action = "StartThread"         -> StartThread(t, e)
+      [] action = "StartFails"          -> StartFails(t, e)
+      [] action = "GiveBack"            -> GiveBack(t, e)
+      [] action = "AbandonReadWord"     -> AbandonReadWord(t)
+      [] action = "TerminateRead"       -> TerminateRead(t)
+      [] action = "TerminateCheckQueue" -> TerminateCheckQueue(t, e)
+      [] action = "TidyCas"             -> TidyCas(t, e)
+      [] action = "Terminate"           -> Terminate(t)
+
+      [] action = "AdmitReadLimits"     -> AdmitReadLimits(t, e)
+      [] action = "AdmitCheckQueue"     -> AdmitCheckQueue(t, e)
+      [] action = "AdmitReadIdle"       -> AdmitReadIdle(t)
+      [] action = "ClaimSleeper"        -> ClaimSleeper(t)
+      [] action = "ClaimNobody"         -> ClaimNobody(t)
+      [] action = "Offer"               -> Offer(t, e)
+      [] action = "SubmitReadIdle"      -> SubmitReadIdle(t)
+      [] action = "SubmitReadWord"      -> SubmitReadWord(t)
+      [] action = "FailedReadWord"      -> FailedReadWord(t)
+      [] action = "RefuseReadWord"      -> RefuseReadWord(t)
+      [] action = "Refuse"              -> Refuse(t, e)
+
+      [] action = "AdvanceCas"          -> AdvanceCas(t, e)
+      [] action = "CloseQueue"          -> CloseQueue(t)
+      [] action = "WakeAll"             ->
+           WakeAll(t, When(e.at = "WakeOrCount", Step("ResizeCountQueue")))
+      [] action = "Evict"               -> Evict(t, e)
+      [] action = "ResizeCountQueue"    -> ResizeCountQueue(t)
+      [] action = "ResizeReadWord"      -> ResizeReadWord(t, e)
+
+      [] action = "AdmitReadWord"       ->
+           AdmitReadWord(t, (t - 1) * TasksEach + threads[t].calls + 1)
+      [] action = "PrestartReadLimits"  -> PrestartReadLimits(t)
+      [] action = "SetLimits"           ->
+           IF NextCall(t) = "resize" THEN SetLimits(t, NewCore, NewMax, pool.coreTimeout)
+                                     ELSE SetLimits(t, pool.core, pool.max, ~pool.coreTimeout)
+      [] action = "ShutdownRead"        -> ShutdownRead(t)
+      [] action = "StopRead"            -> StopRead(t)
+      [] action = "AwaitReturns"        -> AwaitReturns(t)
+
+Does(t, action) == t <= Len(threads) /\ action \in Choices(t) /\ Take(t, action)
+
+\* Any thread does any action. The first line has constant sets, so that TLC labels each edge of its
+\* graph with the thread and the action. The second is empty while FairToAll holds.
+Next == \/ \E t \in 1 .. Clients + MostWorkers : \E action \in Actions : Does(t, action)
+        \/ \E t \in Clients + MostWorkers + 1 .. Len(threads), action \in Actions : Does(t, action)
+
+\* A thread goes on with what it has begun.
 Proceed(t) ==
   /\ t <= Len(threads) /\ Plan(t) # <<>>
-  /\ \E e \in {Now(t)} : \E at \in {e.at} :
-       CASE at = "WorkerReadWord"      -> WorkerReadWord(t)
-         [] at = "WorkerReadLimits"    -> WorkerReadLimits(t, e)
-         [] at = "Poll"                -> Poll(t, e)
-         [] at = "TaskDone"            -> TaskDone(t, e)
-         [] at = "SearchOrRest"        -> \/ RestReadWord(t)
-                                          \/ ~threads[t].searching /\ StartSearch(t)
-                                          \/ threads[t].searching /\ WorkerReadWord(t)
-         [] at = "StartSearch"         -> StartSearch(t)
-         [] at = "StopSearch"          -> StopSearch(t)
-         [] at = "RelayCheckQueue"     -> RelayCheckQueue(t)
-         [] at = "WakeOne"             -> WakeOne(t) \/ WakeNobody(t)
-         [] at = "RestReadWord"        -> RestReadWord(t)
-         [] at = "RestCheckQueue"      -> RestCheckQueue(t, e)
-         [] at = "RetireCas"           -> RetireCas(t, e)
-         [] at = "Park"                -> Park(t, e)
-         [] at = "ParkCheckQueue"      -> ParkCheckQueue(t, e)
-         [] at = "Unpark"              -> Unpark(t)
-         [] at = "Sleep"               -> Woken(t)
-         [] at = "TimedSleep"          -> FALSE  \* see Expire
-         [] at = "WorkerBegin"         -> WorkerBegin(t)
-         [] at = "WorkerEnd"           -> WorkerEnd(t)
-
-         [] at = "ShortReadLimits"     -> ShortReadLimits(t, e)
-         [] at = "ShortCheckQueue"     -> ShortCheckQueue(t, e)
-         [] at = "ReserveRead"         -> ReserveRead(t, e)
-         [] at = "ReserveCheckQueue"   -> ReserveCheckQueue(t, e)
-         [] at = "ReserveCas"          -> ReserveCas(t, e)
-         [] at = "StartThread"         -> StartThread(t, e) \/ StartFails(t, e)
-         [] at = "GiveBack"            -> GiveBack(t, e)
-         [] at = "AbandonReadWord"     -> AbandonReadWord(t)
-         [] at = "TerminateRead"       -> TerminateRead(t)
-         [] at = "TerminateCheckQueue" -> TerminateCheckQueue(t, e)
-         [] at = "TidyCas"             -> TidyCas(t, e)
-         [] at = "Terminate"           -> Terminate(t)
-
-         [] at = "AdmitReadLimits"     -> AdmitReadLimits(t, e)
-         [] at = "AdmitCheckQueue"     -> AdmitCheckQueue(t, e)
-         [] at = "AdmitReadIdle"       -> AdmitReadIdle(t)
-         [] at = "ClaimSleeper"        -> ClaimSleeper(t) \/ ClaimNobody(t)
-         [] at = "Offer"               -> Offer(t, e)
-         [] at = "SubmitReadIdle"      -> SubmitReadIdle(t)
-         [] at = "SubmitReadWord"      -> SubmitReadWord(t)
-         [] at = "FailedReadWord"      -> FailedReadWord(t)
-         [] at = "RefuseReadWord"      -> RefuseReadWord(t)
-         [] at = "Refuse"              -> Refuse(t, e)
-
-         [] at = "AdvanceCas"          -> AdvanceCas(t, e)
-         [] at = "CloseQueue"          -> CloseQueue(t)
-         [] at = "WakeAll"             -> WakeAll(t, <<>>)
-         [] at = "Evict"               -> Evict(t, e)
-         [] at = "WakeOrCount"         -> \/ WakeAll(t, Step("ResizeCountQueue"))
-                                          \/ ResizeCountQueue(t)
-         [] at = "ResizeCountQueue"    -> ResizeCountQueue(t)
-         [] at = "ResizeReadWord"      -> ResizeReadWord(t, e)
-
-Expire(t) == Now(t).at = "TimedSleep" /\ TimeOut(t)
-
-Next == \E t \in DOMAIN threads : (Plan(t) = <<>> /\ Call(t)) \/ Proceed(t) \/ Expire(t)
+  /\ \E action \in Choices(t) \ {"TimeOut"} : Take(t, action)
 
 (* Fairness: a thread that can go on does, and tasks return. No keep-alive    *)
 (* need ever pass and no further call need ever be made, so neither can be    *)
@@ -112,7 +154,7 @@ WithinMax ==
   [][\A t \in DOMAIN threads :
        /\ threads'[t].permits > threads[t].permits => ctl.count < Now(t).bound
        /\ (threads'[t].permits < threads[t].permits /\ Now(t).at = "RetireCas"
-             /\ ctl.state = RUNNING) => (CoreTimeout \/ ctl.count > pool.core)]_ctl
+             /\ ctl.state = RUNNING) => (pool.coreTimeout \/ ctl.count > pool.core)]_ctl
 
 RECURSIVE Planned(_)
 Planned(n) == IF n = 0 THEN <<>> ELSE Plan(n) \o Planned(n - 1)

@@ -56,7 +56,7 @@ Thread(plan, permits) ==
 
 Init ==
   /\ ctl = Word(RUNNING, 0)
-  /\ pool = [core |-> Core, max |-> Max,
+  /\ pool = [core |-> Core, max |-> Max, coreTimeout |-> CoreTimeout,
              queue |-> <<>>, closed |-> FALSE,
              sleepers |-> <<>>,                     \* the newest is last
              fate |-> [k \in Tasks |-> "unborn"],   \* from here on: history, for the promises

@@ -55,7 +55,7 @@ WakeNobody(t) == Lock(t) /\ pool.sleepers = <<>> /\ Reads(t, <<>>)
 
 Locked(at, seen) == <<[Do(at) EXCEPT !.locked = TRUE, !.seen = seen]>>
 
-MayTimeOut(word) == CoreTimeout \/ word.count > pool.core
+MayTimeOut(word) == pool.coreTimeout \/ word.count > pool.core
 
 RestReadWord(t) ==
   /\ Lock(t)

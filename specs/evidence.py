@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: MIT
 """Runs one check and reports it: on the terminal, as evidence, and in the exit code."""
 
+from __future__ import annotations
+
 import json
 import os
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -17,6 +20,13 @@ class Failed(Exception):
 
 class Skipped(Exception):
     """The check could not run."""
+
+
+def output_of(*command: str | Path) -> str:
+    run = subprocess.run(command, text=True, capture_output=True)
+    if run.returncode != 0:
+        raise Failed(f"{Path(command[0]).name} failed: {run.stderr or run.stdout}".strip())
+    return run.stdout
 
 
 def run_check(kind: str, name: str, promises: list[str], check: Callable[[], Fields]) -> NoReturn:

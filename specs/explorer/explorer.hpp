@@ -56,11 +56,11 @@ class Explorer {
     for (const Step& step : steps_) {
       ++result.transitions;
       observe(state, step);
-      result.broken = spec_.broken_by(state, step);
-      if (result.broken == nullptr && seen_.insert(step.next)) {
+      if (seen_.insert(step.next).is_new) {
         parents_.push_back(number);
         result.broken = spec_.broken_in(step.next);
       }
+      if (result.broken == nullptr) result.broken = spec_.broken_by(state, step);
       if (result.broken != nullptr) {
         result.trace = trace_to(number);
         result.trace.push_back(step);

@@ -1,20 +1,20 @@
 // SPDX-License-Identifier: MIT
 // Explores the C++ twin on TLC's configuration files.
 #include <algorithm>
-#include <array>
-#include <cstdint>
 #include <cstdlib>
 #include <filesystem>
 #include <iomanip>
 #include <iostream>
 #include <set>
+#include <span>
 #include <string>
 #include <tuple>
-#include <utility>
 #include <vector>
 
 #include "evidence.hpp"
 #include "explorer.hpp"
+#include "graph.hpp"
+#include "projection.hpp"
 #include "scenario.hpp"
 
 namespace {
@@ -24,10 +24,12 @@ using Step = Scenario::Step;
 using Result = Exploration<Step>;
 
 constexpr const char* usage =
-    "usage: ctlpool_explore FILE.cfg               check the promises\n"
-    "       ctlpool_explore --count FILE.cfg       print what TLC's record must say\n"
-    "       ctlpool_explore --actions              print the name of each action\n"
-    "       ctlpool_explore --changes FILE.cfg...  print each change of the word, for the proof\n";
+    "usage: ctlpool_explore FILE.cfg                  check the promises\n"
+    "       ctlpool_explore --count FILE.cfg [FAULT]  count the states, or the steps to a failure\n"
+    "       ctlpool_explore --graph FILE.cfg          print each state and transition\n"
+    "       ctlpool_explore --read FILE.cfg           print what the file says\n"
+    "       ctlpool_explore --actions                 print the name of each action\n"
+    "       ctlpool_explore --changes FILE.cfg...     print each distinct step, for the proofs\n";
 
 std::string describe(const State& state) {
   std::string queue;
@@ -79,10 +81,27 @@ std::vector<std::string> promises_at_stake(const Scenario& scenario, bool termin
   return promises;
 }
 
+std::string constants_of(const Config& config) {
+  Fields constants;
+  for (const auto& [name, value] : config.constants()) constants[name] = json::text(value);
+  return json::object(constants);
+}
+
+void print_config(const Config& config) {
+  const Scenario is_valid(config);
+  std::cout << json::object(
+                   {{"constants", constants_of(config)}, {"checks", json::texts(config.checks())}})
+            << '\n';
+}
+
 int check(const std::string& path) {
   const std::string name = std::filesystem::path(path).stem();
   const Evidence evidence("spec", name);
-  const Scenario scenario(path);
+  const Config config(path);
+  const Scenario scenario(config);
+  for (const auto& [keyword, line] : config.restrictions()) {
+    std::cout << "line " << line << ": " << keyword << " is left to TLC; every state is searched\n";
+  }
   std::set<std::tuple<Phase, Phase, const Rule*>> edges;
   bool terminated = false;
   bool awaited = false;
@@ -97,15 +116,13 @@ int check(const std::string& path) {
   std::cout << result.states << " distinct states, " << result.transitions
             << " transitions, at most " << workers << " workers started\n";
 
-  Fields bounds;
-  for (const auto& [constant, value] : scenario.text()) bounds[constant] = json::text(value);
   std::vector<std::string> edge_list;
   for (const auto& [from, to, rule] : edges) {
     edge_list.push_back(json::object({{"from", json::text(to_string(from))},
                                       {"to", json::text(to_string(to))},
                                       {"action", json::text(rule->name)}}));
   }
-  Fields fields{{"bounds", json::object(bounds)},
+  Fields fields{{"bounds", constants_of(config)},
                 {"counts", json::object({{"states", std::to_string(result.states)},
                                          {"transitions", std::to_string(result.transitions)}})},
                 {"promises", json::texts(promises_at_stake(scenario, terminated, awaited))},
@@ -122,8 +139,7 @@ int check(const std::string& path) {
   return evidence.conclude(result.broken && result.broken == std::string("NoStranding"), fields);
 }
 
-void count(const std::string& path) {
-  const Scenario scenario(path);
+void count(const Scenario& scenario) {
   const Result result = Explorer(scenario).run([](const State&, const Step&) {});
   const Fields fields = result.broken == nullptr
                             ? Fields{{"states", std::to_string(result.states)}}
@@ -132,46 +148,32 @@ void count(const std::string& path) {
   std::cout << json::object(fields) << '\n';
 }
 
-/// The fields of the proof's State.
-std::array<std::uint32_t, 4> project(const State& state) {
-  std::uint32_t held = 0;
-  std::uint32_t tidying = 0;
-  for (const Thread& thread : state.threads) {
-    held += thread.permits;
-    tidying += thread.now().at == At::terminate ? 1U : 0U;
-  }
-  return {pack(state.ctl.word()), held, tidying, state.hooks};
-}
-
-void print_changes(const std::string& path) {
-  const Scenario scenario(path);
-  std::set<std::pair<const Rule*, std::array<std::array<std::uint32_t, 4>, 2>>> changes;
-  Explorer(scenario).run([&](const State& before, const Step& step) {
-    const std::array change{project(before), project(step.next)};
-    if (change[0] == change[1] || !changes.emplace(step.rule, change).second) return;
-    std::cout << step.rule->name;
-    for (const auto& state : change) {
-      for (const std::uint32_t field : state) std::cout << ' ' << field;
-    }
-    std::cout << '\n';
-  });
-}
-
 }  // namespace
 
 int main(int argc, char** argv) {
   const std::vector<std::string> arguments(argv + 1, argv + argc);
+  std::ios::sync_with_stdio(false);
   std::string path;
   try {
     if (arguments.size() == 1 && !arguments[0].starts_with('-')) return check(path = arguments[0]);
     if (arguments.size() == 2 && arguments[0] == "--count") {
-      count(path = arguments[1]);
+      count(Scenario(Config(path = arguments[1])));
+    } else if (arguments.size() == 3 && arguments[0] == "--count") {
+      const Config config(path = arguments[1]);
+      count(Scenario(config, &find_fault(arguments[2])));
+    } else if (arguments.size() == 2 && arguments[0] == "--graph") {
+      print_graph(Scenario(Config(path = arguments[1])), std::cout);
+    } else if (arguments.size() == 2 && arguments[0] == "--read") {
+      print_config(Config(path = arguments[1]));
     } else if (arguments == std::vector<std::string>{"--actions"}) {
       for (const Rule& rule : all_rules()) std::cout << rule.name << '\n';
     } else if (arguments.size() >= 2 && arguments[0] == "--changes") {
-      for (std::size_t next = 1; next < arguments.size(); ++next) {
-        print_changes(path = arguments[next]);
+      std::vector<Scenario> scenarios;
+      for (const std::string& file : std::span(arguments).subspan(1)) {
+        scenarios.emplace_back(Config(path = file));
       }
+      path = arguments[0];
+      print_projections(scenarios, std::cout);
     } else {
       std::cerr << usage;
       return 2;

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "scenario.hpp"
 
-#include <algorithm>
-#include <charconv>
-#include <fstream>
-#include <sstream>
+#include <set>
 #include <stdexcept>
 #include <utility>
 
@@ -12,73 +9,63 @@
 
 namespace ctlpool::spec {
 
-Scenario::Scenario(const std::string& path) {
-  std::ifstream file(path);
-  if (!file) throw std::runtime_error("it cannot be read");
-  for (std::string line; std::getline(file, line);) {
-    std::istringstream words(line);
-    std::string name;
-    std::string sign;
-    if (words >> name >> sign >> std::ws && sign == "=") std::getline(words, text_[name]);
-  }
-
-  for (Small submitter = 0; submitter < number("Submitters"); ++submitter) {
+Scenario::Scenario(const Config& config, const Fault* fault)
+    : fault_(fault),
+      constants_{
+          .limits = {config.number("Core"), config.number("Max"), config.flag("CoreTimeout")},
+          .capacity = config.number("Capacity"),
+          .threads_first = config.flag("ThreadsFirst"),
+          .timeouts = config.flag("Timeouts"),
+          .start_failures = config.number("StartFailures"),
+          .jdk_rule = config.flag("JdkRule"),
+          .tasks_each = config.number("TasksEach"),
+          .resizes = false} {
+  for (Small submitter = 0; submitter < config.number("Submitters"); ++submitter) {
     std::vector<Call>& script = scripts_.emplace_back();
-    while (script.size() < number("TasksEach")) {
-      if (tasks_ == most_tasks) throw std::runtime_error("it has too many tasks");
-      script.push_back({find_rule(At::nothing, "AdmitReadWord"), ++tasks_});
+    while (script.size() < constants_.tasks_each) {
+      if (tasks_ == most_tasks) {
+        throw std::runtime_error("Submitters * TasksEach must be at most " +
+                                 std::to_string(most_tasks));
+      }
+      script.push_back(
+          {find_rule(At::nothing, "AdmitReadWord"), [task = ++tasks_](Limits) { return task; }});
     }
   }
-  scripts_.push_back(owner_script("OwnerCalls"));
-  scripts_.push_back(owner_script("RivalCalls"));
-
-  constants_ = {.clients = static_cast<Small>(scripts_.size()),
-                .limits = {number("Core"), number("Max"), flag("CoreTimeout")},
-                .capacity = number("Capacity"),
-                .threads_first = flag("ThreadsFirst"),
-                .timeouts = flag("Timeouts"),
-                .start_failures = number("StartFailures"),
-                .jdk_rule = flag("JdkRule"),
-                .tasks_each = number("TasksEach"),
-                .resizes = (value("OwnerCalls") + value("RivalCalls")).find("resize") !=
-                           std::string::npos};
-}
-
-const std::string& Scenario::value(const std::string& name) const {
-  if (!text_.contains(name)) throw std::runtime_error("it has no line `" + name + " = ...`");
-  return text_.at(name);
-}
-
-Small Scenario::number(const std::string& name) const {
-  const std::string& digits = value(name);
-  const char* const end = digits.data() + digits.size();
-  Small result = 0;
-  const auto [stop, error] = std::from_chars(digits.data(), end, result);
-  if (error == std::errc() && stop == end) return result;
-  throw std::runtime_error(name + " is " + digits + "; it must be from 0 to 255");
-}
-
-bool Scenario::flag(const std::string& name) const {
-  if (value(name) == "TRUE" || value(name) == "FALSE") return value(name) == "TRUE";
-  throw std::runtime_error(name + " is " + value(name) + "; it must be TRUE or FALSE");
-}
-
-std::vector<Scenario::Call> Scenario::owner_script(const std::string& name) const {
-  // The calls in the order in which they are made, with the action that begins each.
-  constexpr std::pair<const char*, const char*> calls[] = {
-      {"prestart", "PrestartReadLimits"}, {"resize", "SetLimits"},      {"discard_oldest", "Evict"},
-      {"shutdown", "ShutdownRead"},       {"shutdown_now", "StopRead"}, {"await", "AwaitReturns"}};
-  const Limits resized{number("NewCore"), number("NewMax"), flag("CoreTimeout")};
-  const std::string& set = value(name);
-  std::vector<Call> script;
-  for (const auto& [call, action] : calls) {
-    if (set.find('"' + std::string(call) + '"') == std::string::npos) continue;
-    script.push_back({find_rule(At::nothing, action), resized.bits()});
+  add_owner(config, "OwnerCalls");
+  add_owner(config, "RivalCalls");
+  if (scripts_.size() > most_threads) {
+    throw std::runtime_error("Submitters must be at most " + std::to_string(most_threads - 2));
   }
-  if (std::count(set.begin(), set.end(), '"') != 2 * std::ssize(script)) {
-    throw std::runtime_error(name + " is " + set + ", which names an unknown call");
+  constants_.clients = static_cast<Small>(scripts_.size());
+}
+
+void Scenario::add_owner(const Config& config, const std::string& calls) {
+  const auto resize = [core = config.number("NewCore"), max = config.number("NewMax")](Limits old) {
+    return Limits{core, max, old.core_timeout}.bits();
+  };
+  const auto toggle = [](Limits old) {
+    return Limits{old.core, old.max, !old.core_timeout}.bits();
+  };
+  const auto plain = [](Limits) { return 0U; };
+  const auto begun_by = [](const char* action) { return find_rule(At::nothing, action); };
+  // In the order in which they are made.
+  const std::pair<const char*, Call> known[] = {
+      {"prestart", {begun_by("PrestartReadLimits"), plain}},
+      {"resize", {begun_by("SetLimits"), resize}},
+      {"toggle_core_timeout", {begun_by("SetLimits"), toggle}},
+      {"discard_oldest", {begun_by("Evict"), plain}},
+      {"shutdown", {begun_by("ShutdownRead"), plain}},
+      {"shutdown_now", {begun_by("StopRead"), plain}},
+      {"await", {begun_by("AwaitReturns"), plain}}};
+
+  std::vector<std::string> names;
+  for (const auto& [name, call] : known) names.emplace_back(name);
+  const std::set<std::string> chosen = config.subset(calls, names);
+  std::vector<Call>& script = scripts_.emplace_back();
+  for (const auto& [name, call] : known) {
+    if (chosen.contains(name)) script.push_back(call);
   }
-  return script;
+  constants_.resizes = constants_.resizes || chosen.contains("resize");
 }
 
 std::uint64_t Scenario::last_choice(const Rule& rule) const {
@@ -90,7 +77,9 @@ std::uint64_t Scenario::last_choice(const Rule& rule) const {
 void Scenario::steps(const State& state, std::vector<Step>& out) const {
   const auto attempt = [&](Small thread, const Rule& rule, std::uint64_t choice) {
     out.push_back({thread, &rule, state});
-    if (!perform(constants_, out.back().next, thread, rule, choice)) out.pop_back();
+    Rule taken = rule;
+    if (fault_ != nullptr && fault_->action == rule.name) taken.perform = fault_->perform;
+    if (!perform(constants_, out.back().next, thread, taken, choice)) out.pop_back();
   };
   for (Small thread = 0; thread < state.threads.size(); ++thread) {
     const Thread& me = state.threads[thread];
@@ -102,7 +91,7 @@ void Scenario::steps(const State& state, std::vector<Step>& out) const {
       }
     } else if (thread < scripts_.size() && me.calls < scripts_[thread].size()) {
       const Call& call = scripts_[thread][me.calls];
-      attempt(thread, *call.rule, call.choice);
+      attempt(thread, *call.rule, call.choice(state.limits));
     }
   }
 }

@@ -4,11 +4,13 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "../twin/pool.hpp"
+#include "config.hpp"
+#include "faults.hpp"
 
 namespace ctlpool::spec {
 
@@ -21,8 +23,8 @@ class Scenario {
     State next;
   };
 
-  /// Throws std::runtime_error if the file is unreadable or a constant is missing or invalid.
-  explicit Scenario(const std::string& path);
+  /// Throws std::runtime_error if a constant is missing or invalid.
+  explicit Scenario(const Config& config, const Fault* fault = nullptr);
 
   [[nodiscard]] State init() const { return spec::init(constants_); }
   void steps(const State& state, std::vector<Step>& out) const;
@@ -35,23 +37,19 @@ class Scenario {
   }
 
   [[nodiscard]] const Constants& constants() const { return constants_; }
-  /// The constants as the file spells them.
-  [[nodiscard]] const std::map<std::string, std::string>& text() const { return text_; }
+  [[nodiscard]] Small tasks() const { return tasks_; }
   [[nodiscard]] std::string thread_name(Small thread) const;
 
  private:
   struct Call {
     const Rule* rule;
-    std::uint64_t choice;
+    std::function<std::uint64_t(Limits)> choice;  ///< Given the limits when it is made.
   };
 
-  [[nodiscard]] const std::string& value(const std::string& name) const;
-  [[nodiscard]] Small number(const std::string& name) const;
-  [[nodiscard]] bool flag(const std::string& name) const;
-  [[nodiscard]] std::vector<Call> owner_script(const std::string& name) const;
+  void add_owner(const Config& config, const std::string& calls);
   [[nodiscard]] std::uint64_t last_choice(const Rule& rule) const;
 
-  std::map<std::string, std::string> text_;
+  const Fault* fault_;
   Constants constants_;
   Small tasks_ = 0;
   std::vector<std::vector<Call>> scripts_;

@@ -22,20 +22,25 @@ class StateSet {
   static_assert(std::has_unique_object_representations_v<State>, "states are compared as bytes");
 
  public:
-  /// Whether `state` is new.
-  bool insert(const State& state) {
+  struct Entry {
+    std::uint32_t number;
+    bool is_new;
+  };
+
+  Entry insert(const State& state) {
     if (2 * states_.size() >= slots_.size()) grow();
     Squeezed buffer;
     const std::string_view bytes = squeeze(state, buffer);
     const auto hash = static_cast<std::uint32_t>(std::hash<std::string_view>()(bytes));
     std::size_t index = hash;
     for (; slot(index).number != vacant; ++index) {
-      if (slot(index).hash == hash && states_[slot(index).number] == bytes) return false;
+      const Slot taken = slot(index);
+      if (taken.hash == hash && states_[taken.number] == bytes) return {taken.number, false};
     }
     slot(index) = {hash, static_cast<std::uint32_t>(states_.size())};
     auto* copy = static_cast<char*>(memory_.allocate(bytes.size(), 1));
     states_.emplace_back(copy, bytes.copy(copy, bytes.size()));
-    return true;
+    return {slot(index).number, true};
   }
 
   [[nodiscard]] std::size_t size() const { return states_.size(); }

@@ -1,5 +1,5 @@
 ; SPDX-License-Identifier: MIT
-; The ctl word under any number of threads, on real 32-bit vectors. prove.py states the theorems.
+; The ctl word under any number of threads, on real 32-bit vectors. prove_word.py has the theorems.
 ;
 ; No thread appears by name. A step is taken by some thread, whose earlier read `seen` may be any
 ; value at all, however stale. Of the other threads only head counts are kept.
@@ -27,7 +27,7 @@
 
 (define-fun Init ((s State)) Bool (= s (make-state zero zero zero zero)))
 
-; When a CAS that expects `seen` writes. prove.py breaks it for one action at a time.
+; When a CAS that expects `seen` writes. prove_word.py breaks it for one action at a time.
 (declare-const broken String)
 (define-fun wins ((action String) (s State) (seen Bits)) Bool
   (or (= (word s) seen) (= broken action)))

@@ -15,7 +15,10 @@ namespace ctlpool::spec {
 using Outcome = std::optional<std::uint64_t>;
 inline constexpr std::nullopt_t disabled = std::nullopt;
 
-inline Todo when(bool condition, Todo todo) { return condition ? todo : Todo(); }
+/// Inlined even without optimisation, so that gcov sees a branch at each use.
+[[gnu::always_inline, gnu::artificial]] inline Todo when(bool condition, Todo todo) {
+  return condition ? todo : Todo();
+}
 
 /// The next step of the same routine: the same reason, bound and lock.
 inline Todo moved_to(At at, Todo todo, Ctl seen = {}) {

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: MIT
+#include "faults.hpp"
+
+#include <array>
+#include <stdexcept>
+#include <string>
+
+#include "../twin/pool.hpp"
+
+namespace ctlpool::spec {
+namespace {
+
+Outcome rightly(const Move& m, std::string_view action) {
+  return find_rule(m.now.at, action)->perform(m);
+}
+
+/// Takes the action, but leaves the steps at `at` out of the plan.
+Outcome omitting(At at, const Move& m, std::string_view action) {
+  const Outcome outcome = rightly(m, action);
+  const auto plan = m.me.plan;
+  m.me.plan.clear();
+  for (const Todo& todo : plan) m.then({when(todo.at != at, todo)});
+  return outcome;
+}
+
+/// Takes the action as though `part` of the state were `value`, and leaves that part as it was.
+template <class T>
+Outcome supposing(T& part, T value, const Move& m, std::string_view action) {
+  const T truth = part;
+  part = value;
+  const Outcome outcome = rightly(m, action);
+  part = truth;
+  return outcome;
+}
+
+Outcome advance_overwrites(const Move& m) {
+  m.pool.ctl.state = m.now.why == Why::stop ? Phase::stop : Phase::shutdown;
+  return m.word();
+}
+
+Outcome permit_after_stop(const Move& m) {
+  if (m.pool.ctl.state != Phase::stop) return rightly(m, "ReserveRead");
+  m.then({when(m.pool.ctl.count < m.now.bound, moved_to(At::reserve_cas, m.now, m.pool.ctl))});
+  return m.word();
+}
+
+Outcome count_not_lowered(const Move& m) {
+  return supposing(m.pool.ctl, m.pool.ctl, m, "GiveBack");
+}
+
+Outcome permit_at_bound(const Move& m) {
+  if (m.pool.ctl != Ctl{Phase::running, m.now.bound}) return rightly(m, "ReserveRead");
+  m.then({moved_to(At::reserve_cas, m.now, m.pool.ctl)});
+  return m.word();
+}
+
+Outcome core_expires(const Move& m) {
+  return supposing(m.pool.limits.core_timeout, true, m, "RestReadWord");
+}
+
+Outcome task_stays_queued(const Move& m) {
+  return supposing(m.pool.queue, m.pool.queue, m, "Poll");
+}
+
+Outcome task_vanishes(const Move& m) { return supposing(m.pool.fate, m.pool.fate, m, "Evict"); }
+
+Outcome stop_keeps_queue(const Move& m) { return omitting(At::evict, m, "StopRead"); }
+
+Outcome runs_after_the_end(const Move& m) {
+  const Outcome outcome = rightly(m, "AdmitReadWord");
+  if (m.pool.ctl.state == Phase::terminated) m.me.plan[0].at = At::task_done;
+  return outcome;
+}
+
+Outcome first_task_overtakes(const Move& m) {
+  return supposing(m.pool.queue, {}, m, "AdmitCheckQueue");
+}
+
+Outcome await_does_not_join(const Move& m) {
+  m.pool.awaited = true;
+  return m.pool.ctl.state == Phase::terminated ? Outcome(0) : disabled;
+}
+
+Outcome retires_without_looking(const Move& m) {
+  return omitting(At::short_read_limits, m, "RetireCas");
+}
+
+Outcome no_relay(const Move& m) { return omitting(At::relay_check_queue, m, "StopSearch"); }
+
+Outcome grows_only_to_core(const Move& m) {
+  return supposing(m.pool.limits.max, m.pool.limits.core_or_one(), m, "ShortReadLimits");
+}
+
+Outcome hook_runs_again(const Move& m) {
+  ++m.pool.hooks;
+  return rightly(m, "Terminate");
+}
+
+Outcome last_worker_just_leaves(const Move& m) {
+  return omitting(At::terminate_read, m, "RetireCas");
+}
+
+constexpr std::array faults{
+    Fault{"advance_overwrites", "AdvanceCas", advance_overwrites},
+    Fault{"permit_after_stop", "ReserveRead", permit_after_stop},
+    Fault{"count_not_lowered", "GiveBack", count_not_lowered},
+    Fault{"permit_at_bound", "ReserveRead", permit_at_bound},
+    Fault{"core_expires", "RestReadWord", core_expires},
+    Fault{"task_stays_queued", "Poll", task_stays_queued},
+    Fault{"task_vanishes", "Evict", task_vanishes},
+    Fault{"stop_keeps_queue", "StopRead", stop_keeps_queue},
+    Fault{"runs_after_the_end", "AdmitReadWord", runs_after_the_end},
+    Fault{"first_task_overtakes", "AdmitCheckQueue", first_task_overtakes},
+    Fault{"await_does_not_join", "AwaitReturns", await_does_not_join},
+    Fault{"retires_without_looking", "RetireCas", retires_without_looking},
+    Fault{"no_relay", "StopSearch", no_relay},
+    Fault{"grows_only_to_core", "ShortReadLimits", grows_only_to_core},
+    Fault{"hook_runs_again", "Terminate", hook_runs_again},
+    Fault{"last_worker_just_leaves", "RetireCas", last_worker_just_leaves},
+};
+
+}  // namespace
+
+const Fault& find_fault(std::string_view name) {
+  for (const Fault& fault : faults) {
+    if (fault.name == name) return fault;
+  }
+  throw std::runtime_error("there is no fault named " + std::string(name));
+}
+
+}  // namespace ctlpool::spec

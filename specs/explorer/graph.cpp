@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: MIT
+#include "graph.hpp"
+
+#include <array>
+#include <cstddef>
+#include <iterator>
+#include <stdexcept>
+#include <string>
+
+#include "explorer.hpp"
+
+namespace ctlpool::spec {
+namespace {
+
+/// A record is its values in the order of their names, and a sequence its items, within brackets.
+class StateText {
+ public:
+  StateText(const State& state, Small tasks) {
+    add(state.ctl);
+    add("[", state.awaited, state.closed, state.limits.core, state.limits.core_timeout,
+        state.failures);
+    add_all(&state.fate[1], &state.fate[1] + tasks);
+    add(state.hooks, state.limits.max);
+    add_all(state.queue.begin(), state.queue.end());
+    add("[");
+    for (const Small sleeper : state.sleepers) add(sleeper + 1);
+    add("]", "]");
+    add_all(state.threads.begin(), state.threads.end());
+  }
+
+  std::string text;
+
+ private:
+  template <class... Values>
+  void add(const Values&... values) {
+    (put(values), ...);
+  }
+
+  template <class Iterator>
+  void add_all(Iterator first, Iterator last) {
+    put("[");
+    for (; first != last; ++first) put(*first);
+    put("]");
+  }
+
+  void put(const char* word) { text.append(1, ' ').append(word); }
+  void put(int number) { put(std::to_string(number).c_str()); }
+  void put(Fate fate) { put(to_string(fate)); }
+  void put(Ctl ctl) { add("[", ctl.count, static_cast<int>(ctl.state), "]"); }
+  void put(const Todo& todo) {
+    add("[", to_string(todo.at), todo.bound, todo.locked, todo.rounds, todo.seen, todo.task,
+        to_string(todo.why), "]");
+  }
+  void put(const Thread& thread) {
+    add("[", thread.calls, thread.permits);
+    add_all(std::reverse_iterator(thread.plan.end()), std::reverse_iterator(thread.plan.begin()));
+    add(thread.searching, thread.timed_out, "]");
+  }
+};
+
+}  // namespace
+
+const char* to_string(At at) {
+  switch (at) {
+    case At::nothing:
+      return "Nothing";
+    case At::search_or_rest:
+      return "SearchOrRest";
+    case At::sleep:
+      return "Sleep";
+    case At::timed_sleep:
+      return "TimedSleep";
+    case At::wake_or_count:
+      return "WakeOrCount";
+    default:
+      return rules_at(at).front().name;
+  }
+}
+
+const char* to_string(Why why) {
+  constexpr std::array names{"none", "task",     "prestart", "queue",
+                             "stay", "shutdown", "stop",     "abandon"};
+  return names.at(static_cast<std::size_t>(why));
+}
+
+const char* to_string(Fate fate) {
+  constexpr std::array names{"unborn",    "pending",   "ran",        "refused",
+                             "discarded", "cancelled", "handed_back"};
+  return names.at(static_cast<std::size_t>(fate));
+}
+
+void print_graph(const Scenario& scenario, std::ostream& out) {
+  StateSet<State> states;
+  const auto number_of = [&](const State& state) {
+    const auto [number, is_new] = states.insert(state);
+    if (is_new) out << "state" << StateText(state, scenario.tasks()).text << '\n';
+    return number;
+  };
+  number_of(scenario.init());
+  const auto result = Explorer(scenario).run([&](const State& before, const Scenario::Step& step) {
+    const auto to = number_of(step.next);
+    out << "step " << number_of(before) << ' ' << to << ' ' << step.thread + 1 << ' '
+        << step.rule->name << '\n';
+  });
+  if (result.broken != nullptr) throw std::runtime_error(std::string(result.broken) + " is broken");
+}
+
+}  // namespace ctlpool::spec
