@@ -175,9 +175,8 @@ Drains ==
     /\ HasWork => \E e \in Range(AllPlanned) : e.at = "Evict" /\ e.why = "stop"
 
 \* With one worker for good, a task starts only when its submitter's earlier ones are settled.
-\* Not under ThreadsFirst, where a task that is handed to a sleeper can pass a queued one.
 InOrder ==
-  (Max = 1 /\ ~ThreadsFirst /\ "resize" \notin OwnerCalls \cup RivalCalls) =>
+  (Max = 1 /\ "resize" \notin OwnerCalls \cup RivalCalls) =>
     \A e \in Range(AllPlanned) : e.at = "TaskDone" =>
       \A k \in 1 .. e.task - 1 :
         (k - 1) \div TasksEach = (e.task - 1) \div TasksEach => pool.fate[k] # "pending"

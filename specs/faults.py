@@ -26,6 +26,9 @@ FAULTS = {
     "count_not_lowered": Fault(
         "start_failure", "CountExact", ["CountExact"], "Permits",
         "ctl' = after", "ctl' = ctl"),
+    "count_not_raised": Fault(
+        "start_failure", "CountExact", ["CountExact"], "Permits",
+        "ctl' = [ctl EXCEPT !.count = @ + 1]", "ctl' = ctl"),
     "permit_at_bound": Fault(
         "start_failure", "WithinMax", ["WithinMax"], "Permits",
         "ctl.count >= e.bound", "ctl.count > e.bound"),

@@ -48,6 +48,10 @@ Outcome count_not_lowered(const Move& m) {
   return supposing(m.pool.ctl, m.pool.ctl, m, "GiveBack");
 }
 
+Outcome count_not_raised(const Move& m) {
+  return supposing(m.pool.ctl, m.pool.ctl, m, "ReserveCas");
+}
+
 Outcome permit_at_bound(const Move& m) {
   if (m.pool.ctl != Ctl{Phase::running, m.now.bound}) return rightly(m, "ReserveRead");
   m.then({moved_to(At::reserve_cas, m.now, m.pool.ctl)});
@@ -104,6 +108,7 @@ constexpr std::array faults{
     Fault{"advance_overwrites", "AdvanceCas", advance_overwrites},
     Fault{"permit_after_stop", "ReserveRead", permit_after_stop},
     Fault{"count_not_lowered", "GiveBack", count_not_lowered},
+    Fault{"count_not_raised", "ReserveCas", count_not_raised},
     Fault{"permit_at_bound", "ReserveRead", permit_at_bound},
     Fault{"core_expires", "RestReadWord", core_expires},
     Fault{"task_stays_queued", "Poll", task_stays_queued},

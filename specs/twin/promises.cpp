@@ -55,7 +55,6 @@ bool drains(const State& state) {
 }
 
 /// With one worker for good, a task starts only when its submitter's earlier ones are settled.
-/// Not under threads_first, where a task that is handed to a sleeper can pass a queued one.
 bool in_order(const Constants& constants, const State& state) {
   if (!constants.keeps_order()) return true;
   return !is_planned(state, [&](Todo todo) {

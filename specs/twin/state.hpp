@@ -83,7 +83,7 @@ struct Constants {
   bool resizes = true;    ///< Whether the limits may change.
 
   [[nodiscard]] bool hands_off() const { return threads_first || capacity == 0; }
-  [[nodiscard]] bool keeps_order() const { return limits.max == 1 && !resizes && !threads_first; }
+  [[nodiscard]] bool keeps_order() const { return limits.max == 1 && !resizes; }
 };
 
 /// Where a thread is. Most places allow one action, and are named after it.
