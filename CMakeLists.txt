@@ -18,6 +18,7 @@ target_include_directories(ctlpool INTERFACE "$<BUILD_INTERFACE:${CTLPOOL_KERNEL
 target_compile_features(ctlpool INTERFACE cxx_std_20)
 target_link_libraries(ctlpool INTERFACE Threads::Threads)
 
+include(.tools/cmake/glob.cmake)
 if(CTLPOOL_INSTALL)
   include(.tools/cmake/install.cmake)
 endif()

@@ -9,7 +9,7 @@ file(MAKE_DIRECTORY "${include_dir}/ctlpool")
 file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/support" "${include_dir}/ctlpool/model" SYMBOLIC)
 
 # It includes no kernel header, so one build serves every mutant.
-file(GLOB harness CONFIGURE_DEPENDS support/*.cpp)
+ctlpool_glob(harness support/*.cpp)
 list(FILTER harness EXCLUDE REGEX "/refinement[^/]*$")
 add_library(ctlpool_model STATIC ${harness})
 add_library(ctlpool::model ALIAS ctlpool_model)
@@ -22,7 +22,7 @@ set_target_properties(ctlpool_model PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_
 set_source_files_properties(support/relacy.cpp support/main.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-file(GLOB selftests CONFIGURE_DEPENDS selftest/*.cpp)
+ctlpool_glob(selftests selftest/*.cpp)
 add_executable(ctlpool_model_selftest ${selftests})
 target_link_libraries(ctlpool_model_selftest PRIVATE ctlpool::model ctlpool_warnings)
 target_compile_options(ctlpool_model_selftest PRIVATE -O1)
@@ -36,7 +36,7 @@ target_link_libraries(ctlpool_refinement PUBLIC ctlpool_spec ctlpool::model
 target_compile_options(ctlpool_refinement PRIVATE -O2)
 
 # One translation unit, so that each pool is instantiated once. Every file also compiles alone.
-file(GLOB races CONFIGURE_DEPENDS races/*.cpp)
+ctlpool_glob(races races/*.cpp)
 add_library(ctlpool_races OBJECT ${races})
 target_link_libraries(ctlpool_races PUBLIC ctlpool_refinement PRIVATE ctlpool_warnings)
 target_compile_options(ctlpool_races PRIVATE -O1)

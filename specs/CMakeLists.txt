@@ -28,9 +28,9 @@ set(explore $<TARGET_FILE:ctlpool_explore>)
 set(tlc python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/tlc.py)
 set(prove python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/prove.py)
 
-file(GLOB tlc_configs CONFIGURE_DEPENDS configs/*.cfg)
-file(GLOB large_configs CONFIGURE_DEPENDS configs/large/*.cfg)
-file(GLOB deep_configs CONFIGURE_DEPENDS configs/deep/*.cfg)
+ctlpool_glob(tlc_configs configs/*.cfg)
+ctlpool_glob(large_configs configs/large/*.cfg)
+ctlpool_glob(deep_configs configs/deep/*.cfg)
 
 foreach(config IN LISTS tlc_configs large_configs deep_configs)
   get_filename_component(name ${config} NAME_WE)

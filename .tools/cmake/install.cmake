@@ -11,8 +11,8 @@ install(FILES LICENSE TYPE DOC)
 
 # The harness is installed as sources that its user's program compiles. So installing needs no
 # Relacy, and the package suits any compiler.
-file(GLOB model_files CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/models/support"
-     "${PROJECT_SOURCE_DIR}/models/support/*.[ch]pp")
+ctlpool_glob(model_files models/support/*.[ch]pp)
+list(TRANSFORM model_files REPLACE ".*/" "")
 list(FILTER model_files EXCLUDE REGEX "^refinement")
 add_library(ctlpool_installed_model INTERFACE)
 set_target_properties(ctlpool_installed_model PROPERTIES EXPORT_NAME model)

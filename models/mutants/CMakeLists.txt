@@ -18,13 +18,15 @@ includes=$<TARGET_PROPERTY:ctlpool_model,INTERFACE_INCLUDE_DIRECTORIES>
 libraries=$<TARGET_FILE:ctlpool_mutant_switch>;$<TARGET_FILE:ctlpool_model>
 ")
 
-file(GLOB catalogue CONFIGURE_DEPENDS catalogue/*.toml)
-file(GLOB_RECURSE inputs CONFIGURE_DEPENDS "${CTLPOOL_KERNEL_DIR}/ctlpool/*" *.py ../races/*
-     ../support/*.hpp "${PROJECT_SOURCE_DIR}/docs/examples/*.hpp")
+ctlpool_glob(catalogue catalogue/*.toml)
+ctlpool_glob(inputs IN "${PROJECT_SOURCE_DIR}" models/mutants/*.py models/races/*
+             models/support/*.hpp docs/examples/*.hpp)
+ctlpool_glob(headers RECURSE IN "${CTLPOOL_KERNEL_DIR}" ctlpool/*)
 set(switched "${CMAKE_CURRENT_BINARY_DIR}/switched_models")
 add_custom_command(OUTPUT "${switched}"
                    COMMAND ${python} "${here}/mutants.py" build "${toolchain}" "${switched}"
-                   DEPENDS "${toolchain}" ${catalogue} ${inputs} ctlpool_mutant_switch ctlpool_model
+                   DEPENDS "${toolchain}" ${catalogue} ${inputs} ${headers}
+                           ctlpool_mutant_switch ctlpool_model
                    VERBATIM)
 add_custom_target(ctlpool_mutants ALL DEPENDS "${switched}")
 add_dependencies(checks ctlpool_mutants)
