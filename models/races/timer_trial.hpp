@@ -9,7 +9,8 @@ namespace ctlpool::model {
 
 class TimerTrial : public BasicTrial<BasicScheduledPool<ModelSync>> {
  public:
-  explicit TimerTrial(Options options) : BasicTrial(std::move(options), Spec::does_not_cover) {}
+  explicit TimerTrial(Options options, AfterShutdown keeps = {})
+      : BasicTrial(std::move(options), Spec::does_not_cover, StartHook::checks, keeps) {}
 
   void schedule(Job& job, Duration delay) { set(job, delay, false); }
 

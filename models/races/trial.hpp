@@ -22,13 +22,14 @@ enum class StartHook : std::uint8_t { checks, none };
 template <class AnyPool>
 class BasicTrial {
  public:
-  BasicTrial(Options options, Spec spec, StartHook start_hook = StartHook::checks)
+  template <class... More>
+  BasicTrial(Options options, Spec spec, StartHook start_hook = StartHook::checks, More... more)
       : most_workers_(options.max_size.value_or(std::max<std::size_t>(*options.core_size, 1))),
         grows_first_(options.growth == Growth::threads_first) {
     if (spec == Spec::follows) refine(options);
     add_hooks(options);
     if (start_hook == StartHook::none) options.on_thread_start = nullptr;
-    pool_.emplace(std::move(options));
+    pool_.emplace(std::move(options), more...);
   }
 
   AnyPool* operator->() { return &*pool_; }
