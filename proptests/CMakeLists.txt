@@ -4,7 +4,7 @@
 set(areas word duration queues task memory options growth shutdown rejection futures invoke timers
           waiting lifetimes recursion inheritance
           threads monitoring coroutines reentry fault_races fault_errors fault_resources
-          trace_format)
+          trace_format contention rare_paths)
 
 list(TRANSFORM areas APPEND .cpp OUTPUT_VARIABLE sources)
 add_executable(ctlpool_tests ${sources} support/allocations.cpp)

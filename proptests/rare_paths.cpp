@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: MIT
+// Code that the other tests would run only by luck, or not at all.
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+
+#include "support/allocations.hpp"
+#include "support/catch.hpp"
+#include "support/controlled_sync.hpp"
+
+namespace test::rare_paths {
+
+using Catch::Matchers::ContainsSubstring;
+
+TEST_CASE("A long wait for another thread gives the CPU away by sleeping", "[rare_paths]") {
+  for (unsigned round = 0; round < 1024; ++round) StdSync::yield(round);
+  const TimePoint start = StdSync::now();
+  StdSync::yield(1024);
+  const TimePoint middle = StdSync::now();
+  StdSync::back_off();
+  // Lower bounds only, which no slow machine can miss.
+  CHECK(middle - start >= 50us);
+  CHECK(StdSync::now() - middle >= 1us);
+}
+
+TEST_CASE("A block that cannot be mapped is null", "[rare_paths]") {
+  CHECK(StdSync::allocate_block(SIZE_MAX / 2) == nullptr);
+}
+
+TEST_CASE("States, refusals and measured times print", "[rare_paths]") {
+  std::ostringstream out;
+  out << RunState::tidying << ' ' << to_string(Refusal::none) << ' '
+      << Stats{.total_queue_wait = 5ns, .total_run_time = 7ns};
+  CHECK_THAT(out.str(), ContainsSubstring(std::string(to_string(RunState::tidying)) + " accepted"));
+  CHECK_THAT(out.str(),
+             ContainsSubstring("queue wait ns = 5") && ContainsSubstring("run time ns = 7"));
+}
+
+TEST_CASE("A cancellation keeps its cause", "[rare_paths]") {
+  const auto cause = std::make_exception_ptr(std::runtime_error("out of threads"));
+  CHECK(CancelledError(CancelReason::no_thread, cause).cause() == cause);
+}
+
+TEST_CASE("explain warns of a huge max_size only where a burst can reach it", "[rare_paths]") {
+  const auto warns = [](std::size_t max, Queue queue, Growth growth) {
+    const Options options{.core_size = 1, .max_size = max, .queue = queue, .growth = growth};
+    return explain(options).find("A burst of slow tasks") != std::string::npos;
+  };
+  CHECK(warns(10'001, Queue::handoff(), Growth::queue_first));
+  CHECK(warns(10'001, Queue::unbounded(), Growth::threads_first));
+  CHECK_FALSE(warns(10'001, Queue::unbounded(), Growth::queue_first));
+  CHECK_FALSE(warns(10'000, Queue::handoff(), Growth::queue_first));
+}
+
+TEST_CASE("A plain Task can be given to a pool", "[rare_paths]") {
+  Journal journal;
+  ThreadPool pool({.core_size = 1});
+  pool.execute(Task(journal.task("ran")));
+  finish(pool);
+  CHECK(journal.lines() == Lines{"ran"});
+}
+
+TEST_CASE("A callable whose move throws on acceptance fails as a task", "[rare_paths]") {
+  struct Unmovable {
+    Unmovable() = default;
+    // NOLINTNEXTLINE(performance-noexcept-move-constructor)
+    Unmovable(Unmovable&& /*other*/) { throw std::runtime_error("no move"); }
+    void operator()() const {}
+  };
+  Journal journal;
+  ThreadPool pool({.core_size = 1, .on_error = journal.error_handler()});
+  CHECK(pool.try_execute(Unmovable()));
+  CHECK(finish(pool).failed == 1);
+  CHECK(journal.lines() == Lines{"no move"});
+}
+
+TEST_CASE("A task that its waiter runs early has run time, and no queue wait", "[rare_paths]") {
+  ControlledPool pool({.core_size = 1, .measure_time = true});
+  pool.execute([&] { pool.submit([] { ControlledSync::advance(3s); }).get(); });
+  pool.wait_idle();
+  const Stats stats = finish(pool);
+  CHECK(stats.longest_run_time == 3s);
+  CHECK(stats.total_queue_wait == 0s);
+}
+
+TEST_CASE("A series that has no memory to go on ends, and says why", "[rare_paths]") {
+  int failures = 0;
+  for (int others = 0; others <= 16; ++others) {  // one of these leaves the heap just full
+    std::optional<FailingAllocation> shortage;    // made and ended on the worker
+    std::atomic<int> runs{0};
+    Journal journal;
+    ScheduledPool pool({.core_size = 1, .on_error = [&](const std::exception_ptr& error) {
+                          shortage.reset();
+                          journal.add(describe(error));
+                        }});
+    Future<void> series = pool.schedule_at_fixed_rate(0s, 1ns, [&] {
+      shortage.reset();
+      if (++runs != 1) return;
+      for (int timer = 0; timer < others; ++timer) pool.schedule(1h, nothing);
+      shortage.emplace(0, Shortage::once);
+    });
+    REQUIRE(eventually([&] { return series.is_done() || runs > 1; }));
+    if (!series.is_done()) continue;
+    ++failures;
+    CHECK(cancel_reason(series) == CancelReason::dropped);
+    CHECK(journal.lines() == Lines{std::bad_alloc().what()});
+  }
+  CHECK(failures != 0);
+}
+
+}  // namespace test::rare_paths
