@@ -3,14 +3,23 @@
 
 import hashlib
 import json
+import os
+import re
+import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 from xml.etree import ElementTree
 
 Check = dict[str, Any]
 
-KINDS = ("spec", "proof", "model", "refinement", "mutant")
+OWN_KERNEL = Path(__file__).resolve().parent.parent / "kernel"
+KINDS = ("header", "spec", "proof", "model", "refinement", "weak", "check", "property", "tsan",
+         "reach", "mutant")
+# These must write evidence. For the others, CTest's word is enough.
+SELF_REPORTING = ("spec", "proof", "model", "refinement", "weak", "reach", "mutant")
+PROMISES = ("StateRises", "CountExact", "WithinMax", "OneFate", "NoStranding", "GrowsFirst",
+            "Drains", "Terminates", "Joined", "FuturesResolve", "NoUserCodeUnderLock")
 VERDICTS = ("pass", "fail", "skipped")
 
 
@@ -22,13 +31,32 @@ class TestRun:
     output: str
 
 
+def printable(text: str) -> str:
+    """Spells out what XML forbids, what a terminal would obey, and bytes that are not UTF-8."""
+    def spell(found: re.Match[str]) -> str:
+        code = ord(found[0])
+        is_byte = code < 0x80 or 0xDC80 <= code <= 0xDCFF  # as "surrogateescape" keeps one
+        return f"\\x{code & 0xFF:02x}" if is_byte else f"\\u{code:04x}"
+
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", spell, text)
+
+
+def all_printable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {printable(key): all_printable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(all_printable, value))
+    return printable(value) if isinstance(value, str) else value
+
+
 def hash_headers(kernel: Path) -> str:
     """Equals `find ctlpool -type f | LC_ALL=C sort | xargs sha256sum | sha256sum` in `kernel`."""
     files = (path for path in (kernel / "ctlpool").rglob("*") if path.is_file())
     listing = "".join(
         f"{hashlib.sha256((kernel / name).read_bytes()).hexdigest()}  {name}\n"
-        for name in sorted(path.relative_to(kernel).as_posix() for path in files))
-    return hashlib.sha256(listing.encode()).hexdigest()
+        for name in sorted((path.relative_to(kernel).as_posix() for path in files),
+                           key=os.fsencode))
+    return hashlib.sha256(os.fsencode(listing)).hexdigest()
 
 
 def read_ctest(junit: Path) -> list[TestRun]:
@@ -50,7 +78,7 @@ def read_claims(file: Path) -> list[Check]:
     if not file.exists():
         raise ValueError("it wrote no evidence")
     try:
-        content = json.loads(file.read_text(encoding="utf-8"))
+        content = json.loads(file.read_text(encoding="utf-8", errors="surrogateescape"))
     except ValueError as error:
         raise ValueError(f"its evidence is not JSON ({error})") from error
     claims = content if isinstance(content, list) else [content]
@@ -63,17 +91,35 @@ def read_claims(file: Path) -> list[Check]:
     return claims
 
 
+def blank_entry(test: str, **fields: Any) -> Check:
+    kind, _, name = test.partition(".")
+    return {"kind": kind, "name": name, "verdict": "fail", "bounds": {}, "counts": {},
+            "seconds": 0.0, "promises": []} | fields
+
+
+def conclude(test: str, fields: Check) -> NoReturn:
+    """Ends a check that is a script: on the terminal, as evidence, and in the exit code."""
+    entry = blank_entry(test) | fields
+    del entry["seconds"]  # CTest knows them
+    print(printable(f"{entry['verdict']}: {entry.get('note', '')}"))
+    if folder := os.environ.get("CTLPOOL_EVIDENCE_DIR"):
+        Path(folder, f"{test}.json").write_text(json.dumps(entry) + "\n")
+    sys.exit({"pass": 0, "fail": 1, "skipped": 77}[entry["verdict"]])
+
+
 def checks_of(run: TestRun, evidence: Path) -> list[Check]:
-    kind, _, name = run.name.partition(".")
-    blank: Check = {"kind": kind, "name": name, "verdict": "fail", "bounds": {}, "counts": {},
-                    "seconds": run.seconds, "promises": []}
+    blank = blank_entry(run.name, seconds=run.seconds)
+    kind, name = blank["kind"], blank["name"]
     ending = {"pass": "exited with success", "skipped": "skipped itself",
               "fail": "failed, crashed, timed out or was not built"}[run.verdict]
     files = [evidence / f"{run.name}.json"]
     if kind == "model":  # The same executions may have been checked against the spec.
         files += filter(Path.exists, [evidence / f"refinement.{name}.json"])
     try:
-        checks = [blank | claim for file in files for claim in read_claims(file)]
+        if kind in SELF_REPORTING or files[0].exists():
+            checks = [blank | claim for file in files for claim in read_claims(file)]
+        else:
+            checks = [blank | {"verdict": run.verdict}]
     except ValueError as problem:
         verdict = "skipped" if run.verdict == "skipped" else "fail"
         checks = [blank | {"verdict": verdict, "note": f"The check {ending}, and {problem}."}]
@@ -87,12 +133,25 @@ def checks_of(run: TestRun, evidence: Path) -> list[Check]:
     return checks
 
 
-def gather(junit: Path, evidence: Path, kernel_hash: str) -> list[Check]:
-    """One entry or more for each check that CTest was asked to run, and for no other."""
-    checks = [check | {"kernel_sha256": kernel_hash}
-              for run in read_ctest(junit) if run.name.partition(".")[0] in KINDS
-              for check in checks_of(run, evidence)]
-    return sorted(checks, key=lambda check: (KINDS.index(check["kind"]), check["name"]))
+def gather(runs: list[TestRun], chosen: list[str], left_out: list[str], evidence: Path,
+           kernel_hash: str) -> list[Check]:
+    """One entry or more for each check that was chosen or left out, and for no other."""
+    checks = [check for run in runs if run.name in chosen for check in checks_of(run, evidence)]
+    if any(run.verdict == "fail" for run in runs) or any(c["verdict"] == "fail" for c in checks):
+        unrun = {"verdict": "skipped", "note": "Not run, since another check had failed."}
+    else:
+        unrun = {"verdict": "fail", "note": "It was chosen, and did not run."}
+    checks += [blank_entry(name, **unrun) for name in set(chosen) - {run.name for run in runs}]
+    checks += [blank_entry(name, verdict="skipped", note="Left out by --quick.")
+               for name in left_out]
+    order = {kind: place for place, kind in enumerate(KINDS)}
+    checks.sort(key=lambda check: (order.get(check["kind"], len(order)), full_name(check)))
+    return [all_printable(check) | {"kernel_sha256": kernel_hash} for check in checks]
+
+
+def caught_a_bug(check: Check) -> bool:
+    """Whether it passed by finding the counterexample that it was meant to find."""
+    return check["verdict"] == "pass" and bool(check.get("counterexample"))
 
 
 def full_name(check: Check) -> str:

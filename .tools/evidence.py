@@ -3,12 +3,14 @@
 
 import argparse
 import json
+import shlex
 import sys
 from pathlib import Path
 
 import html_report
 import summaries
-from checks import gather, hash_headers, read_ctest, tally
+import verdict
+from checks import OWN_KERNEL, gather, hash_headers, printable, read_ctest, tally
 
 
 def print_hash(arguments: argparse.Namespace) -> bool:
@@ -26,7 +28,9 @@ def report(arguments: argparse.Namespace) -> bool:
     kernel_hash = arguments.hash
     if hash_headers(arguments.kernel) != kernel_hash:
         sys.exit(f"No evidence was written: {arguments.kernel} changed while it was being checked.")
-    checks = gather(arguments.ctest, arguments.evidence, kernel_hash)
+    runs = [run for junit in arguments.ctest for run in read_ctest(junit)]
+    checks = gather(runs, arguments.chosen.splitlines(), arguments.left_out.splitlines(),
+                    arguments.evidence, kernel_hash)
     if not checks:
         sys.exit("No evidence was written: no check ran.")
     documents = {"json": json.dumps(checks, indent=1) + "\n",
@@ -35,10 +39,15 @@ def report(arguments: argparse.Namespace) -> bool:
                  "html": html_report.page(checks, kernel_hash)}
     for suffix, document in documents.items():
         (arguments.out / f"evidence.{suffix}").write_text(document, encoding="utf-8")
-    print(f"\n{summaries.terminal_table(checks)}")
-    print(f"Headers: {arguments.kernel}, SHA-256 {kernel_hash}")
-    print(f"Evidence: {arguments.out}/evidence.{{{','.join(documents)}}}")
-    print(f"Checks: {summaries.headline(checks)}")
+    own = arguments.kernel.resolve() == OWN_KERNEL
+    command = "./run verify" + ("" if own else f" --kernel {shlex.quote(str(arguments.kernel))}")
+    print(printable("\n".join([
+        "",
+        summaries.terminal_table(checks) if arguments.name else verdict.screen(checks, command),
+        f"Headers: {arguments.kernel}, SHA-256 {kernel_hash}",
+        f"Evidence: {arguments.out}/evidence.{{{','.join(documents)}}}",
+        f"Checks: {summaries.headline(checks)}",
+        verdict.conclusion(checks, is_whole=not (arguments.name or arguments.left_out))])))
     return all(check["verdict"] != "fail" for check in checks)
 
 
@@ -54,9 +63,13 @@ def main() -> None:
     command.add_argument("ctest", type=Path, nargs="+")
     command.set_defaults(action=print_tally)
 
-    command = commands.add_parser("report", help="print the table and write evidence.*")
-    for option in ("--ctest", "--evidence", "--kernel", "--out"):
+    command = commands.add_parser("report", help="print the verdict and write evidence.*")
+    for option in ("--evidence", "--kernel", "--out"):
         command.add_argument(option, type=Path, required=True)
+    command.add_argument("--ctest", type=Path, nargs="+", required=True)
+    command.add_argument("--chosen", required=True, help="the checks to report, one on each line")
+    command.add_argument("--left-out", default="", help="those that --quick left out, likewise")
+    command.add_argument("--name", default="", help="the expression that chose them, if any")
     command.add_argument("--hash", required=True, help="the kernel's hash before the build")
     command.set_defaults(action=report)
 

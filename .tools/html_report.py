@@ -6,11 +6,9 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from checks import Check, full_name
+from checks import PROMISES, Check, caught_a_bug, full_name
 from summaries import HEADINGS, headline, reason, row
 
-PROMISES = ("StateRises", "CountExact", "WithinMax", "OneFate", "NoStranding", "GrowsFirst",
-            "Drains", "Terminates", "Joined", "FuturesResolve", "NoUserCodeUnderLock")
 MARKS = {"pass": "✓", "fail": "✗", "skipped": "–"}
 STEPS_SHOWN = 40  # Of a longer counterexample, the earlier steps are folded away.
 
@@ -24,11 +22,6 @@ def tag(name: str, *children: object, **attributes: object) -> Markup:
                     for key, value in attributes.items())
     body = "".join(child if isinstance(child, Markup) else escape(str(child)) for child in children)
     return Markup(f"<{name}{pairs}>{body}</{name}>")
-
-
-def caught_a_bug(check: Check) -> bool:
-    """Whether it passed by finding the counterexample that it was meant to find."""
-    return check["verdict"] == "pass" and bool(check.get("counterexample"))
 
 
 def table(headings: list[Any], rows: list[Markup], style: str) -> Markup:

@@ -4,12 +4,13 @@
 # <include file> or an absolute path, so that a copy installed in any other way counts too.
 
 build_packages=('g++=c++' cmake=cmake ninja-build=ninja python3=python3)
-verify_packages=("${build_packages[@]}" 'relacy-dev=<relacy/relacy.hpp>' z3=z3)
 tsan_packages=("${build_packages[@]}" clang=clang++ 'libclang-rt-dev=<sanitizer/tsan_interface.h>')
-catch_packages=('catch2=<catch2/catch.hpp>' 'librapidcheck-dev=<rapidcheck.h>')
+verify_packages=(
+  "${tsan_packages[@]}" llvm=llvm-cov clang-tools=clang-query 'catch2=<catch2/catch.hpp>'
+  'librapidcheck-dev=<rapidcheck.h>' 'libasio-dev=<asio.hpp>' 'relacy-dev=<relacy/relacy.hpp>' z3=z3
+)
 test_packages=(
-  "${verify_packages[@]}" "${tsan_packages[@]}" "${catch_packages[@]}"
-  'libasio-dev=<asio.hpp>' 'prometheus-cpp-dev=<prometheus/registry.h>' git=git pkgconf=pkg-config
+  "${verify_packages[@]}" 'prometheus-cpp-dev=<prometheus/registry.h>' git=git pkgconf=pkg-config
 )
 bench_packages=(
   "${build_packages[@]}" 'libbenchmark-dev=<benchmark/benchmark.h>' 'libtbb-dev=<tbb/task_arena.h>'

@@ -29,8 +29,8 @@ def targets_of(build: Path, names: list[str]) -> list[str]:
     # CTest's own listing leaves out the command of a test whose program is not built yet.
     mentioned = set()
     for script in build.rglob("CTestTestfile.cmake"):
-        for name, command in re.findall(r"^add_test\((?:\[=+\[)?([^\] ]+)\S* (.*)\)$",
-                                        script.read_text(), re.MULTILINE):
+        for name, command in re.findall(r"(?m)^add_test\(\[=+\[(.*?)\]=+\] (.*)\)$",
+                                        script.read_text().replace("\\$", "$")):
             if name in names:
                 mentioned.update(re.findall(re.escape(f"{prefix}/") + r'([^";]+)', command))
     rules = output_of("ninja", "-C", str(build), "-t", "targets", "all").splitlines()

@@ -21,7 +21,7 @@ def reason(check: Check) -> str:
     """Why a check failed or was skipped."""
     example = check.get("counterexample")
     if example and check["kind"] != "mutant":
-        return (f"{example.get('promise', '')}: {example.get('message', '')} "
+        return (f"{example.get('promise', '')}: {example.get('message', '')}\n"
                 f"Replay: {example.get('replay', '')}")
     return str(check.get("note", ""))
 
@@ -76,5 +76,4 @@ def junit(checks: list[Check], kernel_hash: str) -> str:
         ElementTree.SubElement(case, "system-out").text = (
             f"bounds: {describe(check['bounds'])}\ncounts: {describe(check['counts'])}")
     ElementTree.indent(suites)
-    document = ElementTree.tostring(suites, encoding="unicode", xml_declaration=False)
-    return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", "?", document) + "\n"  # not legal in XML
+    return ElementTree.tostring(suites, encoding="unicode", xml_declaration=False) + "\n"

@@ -7,7 +7,8 @@ from xml.etree import ElementTree
 
 import html_report
 import summaries
-from checks import Check, TestRun, checks_of, hash_headers
+import verdict
+from checks import Check, TestRun, all_printable, checks_of, gather, hash_headers
 from scratch import ScratchTest
 
 MARKUP = '<script>alert("x")</script> | [a](b) & \x1b'
@@ -57,6 +58,33 @@ class VerdictTest(ScratchTest):
         self.write("refinement.race.json", json.dumps(claim(kind="refinement", verdict="fail")))
         self.assertEqual(self.verdicts("pass", json.dumps(claim())), ["pass", "fail"])
 
+    def test_a_test_on_real_threads_needs_no_evidence(self) -> None:
+        for saw in ("pass", "fail"):
+            [check] = checks_of(TestRun("property.timers", saw, 1.0, ""), self.folder)
+            self.assertEqual(check["verdict"], saw)
+
+    def test_a_chosen_check_that_did_not_run_never_passes(self) -> None:
+        for saw, expected in (("pass", "fail"), ("fail", "skipped")):
+            runs = [TestRun("property.a", saw, 1.0, "")]
+            checks = gather(runs, ["property.a", "property.b"], ["tsan.c"], self.folder, "abc")
+            self.assertEqual([check["verdict"] for check in checks], [saw, expected, "skipped"])
+
+    def test_any_bytes_in_a_message_reach_every_format(self) -> None:
+        for raw, shown in ((b"\xff", r"\xff"), (b"\xe2\x82", r"\xe2\x82"), (b"\\u0000", r"\x00"),
+                           (b"\xef\xbf\xbf", r"\uffff"), (b"\xef\xbf\xbe", r"\ufffe"),
+                           (b"\xed\xa0\x80", r"\xed\xa0\x80"), (b"\\ud800", r"\ud800"),
+                           (b"\\u001b", r"\x1b"), (b"\x7f", r"\x7f"), ("é😀".encode(), "é😀")):
+            with self.subTest(raw):
+                example = {"message": "<@>", "threads": ["@"], "steps": []}
+                written = json.dumps(claim(verdict="fail", counterexample=example)).encode()
+                (self.folder / "model.race.json").write_bytes(written.replace(b"@", raw))
+                runs = [TestRun("model.race", "fail", 1.0, "")]
+                checks = gather(runs, ["model.race"], [], self.folder, "abc")
+                self.assertEqual(checks[0]["counterexample"]["message"], f"<{shown}>")
+                junit = ElementTree.fromstring(summaries.junit(checks, "abc").encode())
+                self.assertIn(shown, junit.findall(".//failure")[0].attrib["message"])
+                self.assertIn(shown.encode(), html_report.page(checks, "abc").encode())
+
     def test_the_hash_is_the_documented_pipeline(self) -> None:
         for name in ("core/a.hpp", "core.hpp", "Z.hpp"):
             self.write(f"ctlpool/{name}", name)
@@ -64,6 +92,28 @@ class VerdictTest(ScratchTest):
             "find ctlpool -type f | LC_ALL=C sort | xargs sha256sum | sha256sum",
             shell=True, cwd=self.folder, text=True)
         self.assertEqual(hash_headers(self.folder), expected.split()[0])
+
+
+class ScreenTest(unittest.TestCase):
+    def row(self, *checks: Check) -> str:
+        return " / ".join(verdict.promise_row("OneFate", list(checks))[1:])
+
+    def test_a_promise_shows_the_strongest_evidence_that_passed(self) -> None:
+        spec = claim(kind="spec")
+        proof = claim(kind="proof", bounds={"threads": "any"})
+        self.assertRegex(self.row(spec, proof, claim(), claim(bounds={"preemptions": 4})),
+                         "^proved for any .* / checked by 2 models, within 2 to 4 preemptions")
+        self.assertRegex(self.row(spec, proof | {"verdict": "skipped"}), "^checked in 1 .* / -$")
+        self.assertEqual(self.row(claim(kind="proof"), claim(promises=["Drains"])), "- / -")
+
+    def test_a_promise_that_one_check_breaks_is_broken(self) -> None:
+        broken = claim(name="b", verdict="fail", counterexample={"promise": "OneFate"})
+        self.assertEqual(self.row(claim(), broken), "BROKEN in model.b / ")
+
+    def test_it_is_one_screen_however_much_fails(self) -> None:
+        checks = [claim(name=f"{index}", verdict=ending, note="a line\n" * 99 if index else "")
+                  for ending in ("pass", "fail") for index in range(300)]
+        self.assertLess(len(verdict.screen(checks, "./run verify").splitlines()), 45)
 
 
 class FormatTest(unittest.TestCase):
@@ -78,7 +128,7 @@ class FormatTest(unittest.TestCase):
         self.assertIn(r'\<script\>alert("x")\</script\> \| \[a\](b)', last_row)
 
     def test_junit_parses_and_counts(self) -> None:
-        checks = [claim(), claim(verdict="skipped"), failure_with_markup()]
+        checks = [claim(), claim(verdict="skipped"), all_printable(failure_with_markup())]
         [suite] = ElementTree.fromstring(summaries.junit(checks, "abc"))
         self.assertEqual([suite.get(key) for key in ("tests", "failures", "skipped")],
                          ["3", "1", "1"])

@@ -1,13 +1,11 @@
 # SPDX-License-Identifier: MIT
 """./run itself, in a copy of the project whose checks are stand-ins that end in every way."""
 
-import json
 import os
 import shutil
-import subprocess
 import unittest
 
-from scratch import ROOT, ScratchTest
+from scratch import ProbeProject
 
 STAND_INS = """
 function(stand_in name labels script)
@@ -29,33 +27,25 @@ stand_in(silent spec "true")
 stand_in(skip spec "exit 77")
 set_tests_properties(spec.hang PROPERTIES TIMEOUT 0.2)
 """
+GOOD_ONLY = STAND_INS.partition("stand_in(probe")[0]
+
+# Each fails if the project has a file of its name.
+ON_REAL_THREADS = """
+foreach(name property.first property.second property.third tsan.race)
+  string(REGEX MATCH "^[a-z]+" label ${name})
+  add_test(NAME ${name} COMMAND test ! -e "${PROJECT_SOURCE_DIR}/${name}")
+  set_tests_properties(${name} PROPERTIES LABELS ${label})
+endforeach()
+"""
 
 
-class RunTest(ScratchTest):
+class RunTest(ProbeProject):
     def setUp(self) -> None:
         super().setUp()
-        for name in ("run", "CMakeLists.txt", "CMakePresets.json"):
-            shutil.copy(ROOT / name, self.folder)
-        for name in (".tools", "kernel"):
-            shutil.copytree(ROOT / name, self.folder / name)
         self.write("kernel/ctlpool/probe.hpp", "#define STATUS 0\n")
         self.write("specs/probe.cpp", "#include <ctlpool/probe.hpp>\nint main() { return STATUS; }")
         self.write("specs/CMakeLists.txt", STAND_INS)
-        self.write("models/CMakeLists.txt", "")
         self.write("claim.json", '{"kind": "spec", "name": "NAME", "verdict": "pass"}')
-        self.evidence = self.folder / "build/evidence.json"
-        self.environment = {key: value for key, value in os.environ.items()
-                            if not key.startswith("CTLPOOL_")}
-
-    def expect(self, status: int, *arguments: str) -> str:
-        result = subprocess.run([str(self.folder / "run"), *arguments], cwd=self.folder, text=True,
-                                env=self.environment, stdout=subprocess.PIPE,
-                                stderr=subprocess.STDOUT)
-        self.assertEqual(result.returncode, status, result.stdout)
-        return result.stdout
-
-    def verdicts(self) -> dict[str, str]:
-        return {check["name"]: check["verdict"] for check in json.loads(self.evidence.read_text())}
 
     def test_selects_checks_and_reports_every_ending(self) -> None:
         self.assertIn("spec.good\n", self.expect(0, "verify", "--list"))
@@ -64,9 +54,10 @@ class RunTest(ScratchTest):
         self.assertEqual(self.verdicts(), {"deep": "pass", "good": "pass"})
         self.assertFalse((self.folder / "build/checks/specs/probe").exists())
 
-        self.assertIn("2 passed, 3 failed, 1 skipped", self.expect(1, "verify"))
+        self.assertIn("3 passed, 3 failed, 2 skipped\nVerdict: FAIL", self.expect(1, "verify"))
         self.assertEqual(self.verdicts(), {"good": "pass", "probe": "pass", "skip": "skipped",
-                                           "crash": "fail", "hang": "fail", "silent": "fail"})
+                                           "crash": "fail", "hang": "fail", "silent": "fail",
+                                           "all_compile": "pass", "unreached_code": "skipped"})
         self.expect(1, "verify", "silent")  # though CTest is content
 
     def test_evidence_is_never_stale(self) -> None:
@@ -80,16 +71,49 @@ class RunTest(ScratchTest):
         self.expect(1, "verify", "probe")
         self.assertEqual(list(self.evidence.parent.glob("evidence.*")), [])
 
-    def test_a_failure_under_tsan_fails_the_whole_test_run(self) -> None:
-        for part in ("models/mutants", "proptests", "proptests/against_spec", "docs/examples",
-                     "proptests/conformance", "proptests/vendoring", ".tools"):
-            self.write(f"{part}/CMakeLists.txt", "")
-        self.write("specs/CMakeLists.txt", STAND_INS.partition("stand_in(probe")[0])
-        self.write("tsan/CMakeLists.txt",
-                   "add_test(NAME tsan.race COMMAND test ! -e ../../../race)")
-        self.assertIn("Tests: 2 passed, 0 failed", self.expect(0, "test"))
-        self.write("race", "")
-        self.assertIn("Tests: 1 passed, 1 failed", self.expect(1, "test"))
+    def test_a_mistake_in_the_command_keeps_the_evidence(self) -> None:
+        self.expect(0, "verify", "good")
+        for arguments in (["goood"], ["("], ["--fast"], ["--kernel", "nowhere"], ["good", "probe"]):
+            self.expect(2, "verify", *arguments)
+        self.expect(0, "verify", "--list")
+        self.assertEqual(self.verdicts(), {"good": "pass"})
+        self.assertTrue((self.folder / "build/checks/evidence/spec.good.json").exists())
+
+        self.write("specs/CMakeLists.txt", "not(cmake")
+        self.assertIn("Verdict: FAIL", self.expect(1, "verify", "good"))
+        self.assertFalse(self.evidence.exists())
+
+    def test_a_header_that_nothing_includes_must_compile(self) -> None:
+        self.write("specs/CMakeLists.txt", "")
+        self.write("kernel/ctlpool/new/part.hpp", "#error unfinished\n")
+        self.assertRegex(self.expect(1, "verify"), "FAILED header.all_compile\n.*unfinished")
+
+    def test_real_threads_decide_the_verdict_unless_it_is_quick(self) -> None:
+        self.write("specs/CMakeLists.txt", GOOD_ONLY)
+        self.write("tsan/CMakeLists.txt", ON_REAL_THREADS)
+        self.assertIn("Tests: 6 passed, 0 failed", self.expect(0, "test"))
+        self.write("tsan.race", "")
+        self.assertIn("Tests: 5 passed, 1 failed", self.expect(1, "test"))
+        self.assertIn("FAILED tsan.race", self.expect(1, "verify"))
+
+        quick = self.expect(0, "verify", "--quick")
+        self.assertIn("SKIPPED 5 checks (property, tsan, reach): Left out by --quick.", quick)
+        self.assertIn("Verdict: PARTIAL", quick)
+
+    def test_the_first_failure_on_real_threads_ends_them(self) -> None:
+        self.write("specs/CMakeLists.txt", "")
+        self.write("tsan/CMakeLists.txt", ON_REAL_THREADS)
+        self.write("property.first", "")
+        self.environment["CTEST_PARALLEL_LEVEL"] = "1"
+        self.expect(1, "verify")
+        self.assertEqual([self.verdicts()[name] for name in ("first", "third")],
+                         ["fail", "skipped"])
+
+    def test_each_command_takes_help(self) -> None:
+        for arguments in ("verify --help", "verify --deep x -h", "test --help", "lint -h",
+                          "soak --help", "matrix --help"):
+            self.assertIn("./run verify [OPTIONS]", self.expect(0, *arguments.split()))
+        self.assertFalse((self.folder / "build").exists())
 
     def test_bad_arguments_are_named(self) -> None:
         self.assertIn("unknown command 'vrify'", self.expect(2, "vrify"))
@@ -97,6 +121,9 @@ class RunTest(ScratchTest):
         self.assertIn("not 'specs'", self.expect(2, "verify", "--kernel", "specs"))
         self.assertIn("holds ctlpool/", self.expect(2, "verify", "--kernel"))
         self.assertIn("no row 'msvc'", self.expect(2, "matrix", "msvc"))
+        for folder in ("a;b", "a[b", 'a"b'):
+            self.write(f"{folder}/ctlpool/a.hpp", "")
+            self.assertIn("a path may not hold", self.expect(2, "verify", "--kernel", folder))
 
     def test_missing_packages_are_named_or_installed(self) -> None:
         tools = self.folder / "bin"
@@ -104,14 +131,13 @@ class RunTest(ScratchTest):
         for tool in ("bash", "dirname", "env", "getconf", "mkdir", "rm"):
             (tools / tool).symlink_to(str(shutil.which(tool)))
         self.environment["PATH"] = str(tools)
-        self.assertIn("Debian packages: g++ cmake ninja-build python3 relacy-dev z3",
-                      self.expect(2, "verify"))
+        self.assertRegex(self.expect(2, "verify"), r"Debian packages: g\+\+ cmake .* relacy-dev")
 
         self.write("bin/sudo", '#!/bin/sh\nexec "$@"\n').chmod(0o755)
         self.write("bin/apt-get", '#!/bin/sh\necho "mock $*"\n[ "$4" = update ]\n').chmod(0o755)
         output = self.expect(2, "verify")
         self.assertIn("Installing missing Debian packages: g++", output)
-        self.assertRegex(output, r"mock .* install .*relacy-dev z3\n.*could not install")
+        self.assertRegex(output, r"mock .* install .*relacy-dev.*\n.*could not install")
 
 
 if __name__ == "__main__":

@@ -48,17 +48,26 @@ add_dependencies(checks ctlpool_models)
 
 # The names are read from the sources, so that tests can be listed and chosen before a build.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${races})
+set(literal "\"[^][\";\\\n]+\"")
+set(name_before_promises "{${literal},[ \n]*promises")
+set(model_and_name "Model[ \n]+[A-Za-z0-9_]+[({ \n]+(\\.name *= *)?${literal}")
 set(model_names "")
 foreach(race IN LISTS races)
   file(READ "${race}" text)
-  string(REGEX MATCHALL "{\"[a-z0-9_.]+\",[ \n]*promises" declarations "${text}")
-  list(TRANSFORM declarations REPLACE "^{\"([^\"]+)\".*" "\\1")
+  string(REGEX MATCHALL "${name_before_promises}|${model_and_name}" declarations "${text}")
+  list(TRANSFORM declarations REPLACE "^[^\"]*\"([^\"]+)\".*" "\\1")
   list(APPEND model_names ${declarations})
 endforeach()
 foreach(name IN LISTS model_names)
-  add_test(NAME model.${name} COMMAND $<TARGET_FILE:ctlpool_models> ${name})
-  set_tests_properties(model.${name} PROPERTIES LABELS model TIMEOUT 7200)
+  add_test(NAME "model.${name}" COMMAND $<TARGET_FILE:ctlpool_models> -- "${name}")
+  set_tests_properties("model.${name}" PROPERTIES LABELS model TIMEOUT 7200)
 endforeach()
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+add_test(NAME model.none_is_left_out
+         COMMAND Python3::Interpreter -B "${PROJECT_SOURCE_DIR}/.tools/models_left_out.py"
+                 $<TARGET_FILE:ctlpool_models> ${model_names})
+set_tests_properties(model.none_is_left_out PROPERTIES LABELS model TIMEOUT 60)
 
 add_executable(ctlpool_reduction_check reduction_check.cpp)
 target_link_libraries(ctlpool_reduction_check PRIVATE ctlpool_races ctlpool_warnings)
@@ -66,7 +75,6 @@ add_test(NAME selftest.reductions COMMAND ctlpool_reduction_check)
 set_tests_properties(selftest.reductions PROPERTIES LABELS selftest TIMEOUT 3600)
 
 # The example has a model that must fail, so it also serves to test the runner.
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_executable(ctlpool_model_your_code "${PROJECT_SOURCE_DIR}/docs/examples/model_your_code.cpp")
 target_link_libraries(ctlpool_model_your_code PRIVATE ctlpool::model ctlpool_warnings)
 add_test(NAME selftest.runner

@@ -62,3 +62,7 @@ foreach(part IN LISTS all_parts)
   endif()
   add_subdirectory(${part})
 endforeach()
+
+if(CTLPOOL_VERIFY)  # set by the presets
+  include(.tools/verify.cmake)
+endif()

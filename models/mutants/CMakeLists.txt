@@ -47,6 +47,3 @@ foreach(test IN LISTS tests)
 endforeach()
 
 add_script_test(selftest.mutants selftest selftest.py "${toolchain}" "${switched}")
-# The libraries are named so that ./run verify builds them for this check alone.
-add_script_test(model.unreached_code "model;deep" unreached.py "${toolchain}"
-                $<TARGET_FILE:ctlpool_mutant_switch> $<TARGET_FILE:ctlpool_model>)

@@ -31,16 +31,16 @@ class Toolchain:
         return Toolchain(values["compiler"], Path(values["kernel"]),
                          values["includes"].split(";"), values["libraries"].split(";"))
 
-    def build(self, program: Path, kernel: Path, races: list[Path], *flags: str) -> None:
+    def build(self, program: Path, kernel: Path, races: list[Path]) -> None:
         """One translation unit, unoptimised: a mutant fails within milliseconds."""
         program.unlink(missing_ok=True)
         unit = program.with_suffix(".cpp")
         unit.write_text("".join(f'#include "{file}"\n' for file in [HERE / "switch.hpp", *races]),
                         encoding="utf-8")
         includes = [f"-I{folder}" for folder in (kernel, *self.includes)]
-        result = subprocess.run([self.compiler, "-std=c++20", "-O0", "-w", "-pthread", *flags,
-                                 *includes, unit, *self.libraries, "-o", program],
-                                stderr=subprocess.PIPE, text=True)
+        result = subprocess.run([self.compiler, "-std=c++20", "-O0", "-w", "-pthread", *includes,
+                                 unit, *self.libraries, "-o", program],
+                                stderr=subprocess.PIPE, errors="backslashreplace")
         if result.returncode != 0:
             raise Problem(f"It does not compile:\n{result.stderr}")
 
@@ -62,8 +62,10 @@ def run_models(program: Path, pattern: str, preemptions: int,
         environment = os.environ | {"CTLPOOL_DEEP": "0", "CTLPOOL_MUTANT": "",
                                     "CTLPOOL_EVIDENCE_DIR": folder} | variables
         result = subprocess.run([program, f"--preemptions={preemptions}", pattern], text=True,
-                                env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-        evidence = [json.loads(file.read_text()) for file in Path(folder).glob("model.*.json")]
+                                errors="backslashreplace", env=environment,
+                                stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        evidence = [json.loads(file.read_text(encoding="utf-8", errors="replace"))
+                    for file in Path(folder).glob("model.*.json")]
     if result.returncode not in (0, 1) or not evidence:
         raise Problem(f"model.{pattern} gave no verdict (exit code {result.returncode}):\n"
                       f"{result.stdout}")
