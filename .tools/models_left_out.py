@@ -14,8 +14,8 @@ from checks import conclude
 def main() -> None:
     program, *named = sys.argv[1:]
     built = os.fsdecode(subprocess.check_output([program, "--list"])).splitlines()
-    note = "\n".join(f"Nothing runs the model '{name}'. Declare it as Model variable({{\"name\", ..."
-                     ", with no bracket, semicolon or backslash in the name."
+    note = "\n".join(f"Nothing runs the model '{name}'. Write Model variable({{\"name\", ..., "
+                     "with no bracket, semicolon or backslash in the name."
                      for name in built if name not in named)
     conclude("model.none_is_left_out", {"verdict": "fail" if note else "pass", "note": note,
                                         "counts": {"models": len(built)}})

@@ -33,10 +33,10 @@ def read_excuses(list_file: Path) -> list[Excuse]:
     tables = entries.pop("unreached", [])
     if entries or not isinstance(tables, list):
         raise ValueError(f"{list_file}: it may hold only [[unreached]] tables")
-    excuses = []
+    excuses: list[Excuse] = []
     for number, table in enumerate(tables, start=1):
         match table:
-            case {"file": str(file), "reason": str(reason), "code": [*pieces]} if (
+            case {"file": str(file), "reason": str(reason), "code": list(pieces)} if (
                     reason.strip() and all(isinstance(piece, str) for piece in pieces)):
                 excuses += [Excuse(file, piece) for piece in pieces]
             case _:

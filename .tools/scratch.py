@@ -34,8 +34,8 @@ class ProbeProject(ScratchTest):
             shutil.copy(ROOT / name, self.folder)
         shutil.copytree(ROOT / ".tools", self.folder / ".tools")
         for part in ROOT.glob("*/**/CMakeLists.txt"):
-            if (name := part.relative_to(ROOT)).parts[0] != "build":
-                self.write(str(name), "")
+            if not part.is_relative_to(ROOT / "build"):
+                self.write(str(part.relative_to(ROOT)), "")
         self.write("kernel/ctlpool/core/lifecycle.hpp", "")
         self.write(".tools/unreached.toml", "")
         self.evidence = self.folder / "build/evidence.json"

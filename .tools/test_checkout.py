@@ -46,7 +46,7 @@ class CheckoutTest(ScratchTest):
         for named, status in ((["seen", "computed"], 0), (["seen"], 1)):
             result = subprocess.run(
                 [sys.executable, "-B", str(ROOT / ".tools/models_left_out.py"), program, *named],
-                env={}, capture_output=True, text=True)
+                env={"CTLPOOL_EVIDENCE_DIR": ""}, capture_output=True, text=True)
             self.assertEqual(result.returncode, status)
             self.assertEqual("the model 'computed'" in result.stdout, status == 1)
 
