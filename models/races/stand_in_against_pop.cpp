@@ -11,14 +11,14 @@ using Pool = BasicThreadPool<ModelSync>;
 constexpr std::size_t stack_size = std::size_t{128} * 1024;
 
 [[gnu::noinline]] void wait_deep_in_the_stack(const Future<void, ModelSync>& future) {
-  std::array<volatile char, stack_size / 8> ballast;
-  ballast.front() = 0;
+  std::array<char, stack_size / 8> ballast;
+  volatile char* volatile const seen = ballast.data();  // or clang keeps only the bytes in use
   try {
     future.wait();
   } catch (const std::system_error&) {
     note("has no stand-in");
   }
-  ballast.back() = 0;
+  *seen = 0;
 }
 
 void run(std::size_t workers) {
