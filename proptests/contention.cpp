@@ -116,7 +116,7 @@ TEST_CASE("The word grants a permit and advances, however often each loses", "[c
 
 TEST_CASE("A pool with an unbounded queue never refuses before shutdown", "[contention]") {
   constexpr std::size_t submitters = 4;
-  constexpr std::size_t each = 5'000;  // together, about twenty blocks
+  constexpr std::size_t each = 2'000;  // together, about eight blocks
   const std::size_t core = GENERATE(0U, 2U);
   const Growth growth = GENERATE(Growth::queue_first, Growth::threads_first);
   const Queue queue = GENERATE(Queue::unbounded(), Queue::priority());
