@@ -83,4 +83,5 @@ add_test(NAME selftest.runner
                  ${model_names})
 set_tests_properties(selftest.runner PROPERTIES LABELS "selftest;example" TIMEOUT 600)
 
+add_subdirectory(weak)
 include(refinement_checks.cmake)
