@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: MIT
 // Code that the other tests would run only by luck, or not at all.
+#include <pthread.h>
+
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <sstream>
 #include <stdexcept>
 #include <string>
+#include <thread>
 
 #include "support/allocations.hpp"
 #include "support/catch.hpp"
@@ -24,6 +28,44 @@ TEST_CASE("A long wait for another thread gives the CPU away by sleeping", "[rar
   // Lower bounds only, which no slow machine can miss.
   CHECK(middle - start >= 50us);
   CHECK(StdSync::now() - middle >= 1us);
+}
+
+TEST_CASE("Spins are skipped while they do not pay, but never all of them", "[rare_paths]") {
+  StdSync::SpinRecord record;
+  const auto spins_of_10000 = [&](bool they_pay) {
+    int spins = 0;
+    for (int chance = 0; chance < 10'000; ++chance) {
+      if (!record.allows_spin()) continue;
+      record.note(they_pay);
+      ++spins;
+    }
+    return spins;
+  };
+  CHECK(spins_of_10000(true) == 10'000);
+  CHECK(spins_of_10000(false) < 100);
+  CHECK(spins_of_10000(false) > 0);
+  CHECK(spins_of_10000(true) > 9'000);
+}
+
+TEST_CASE("await_termination returns only after a thread's very last code", "[rare_paths]") {
+  struct Ending {
+    std::atomic<bool> has_returned{false};
+    std::atomic<bool> was_awaited{false};
+  } ending;
+  pthread_key_t key{};
+  REQUIRE(pthread_key_create(&key, [](void* own) {
+            auto& state = *static_cast<Ending*>(own);
+            std::this_thread::sleep_for(50ms);  // only so that a pool which does not wait is seen
+            state.was_awaited = !state.has_returned;
+          }) == 0);
+  Threads threads;
+  ThreadPool pool({.core_size = 1,
+                   .thread_factory = GENERATE(false, true) ? threads.factory() : ThreadFactory()});
+  pool.execute([&] { pthread_setspecific(key, &ending); });
+  finish(pool);
+  ending.has_returned = true;
+  CHECK(eventually([&] { return ending.was_awaited.load(); }));
+  pthread_key_delete(key);
 }
 
 TEST_CASE("A block that cannot be mapped is null", "[rare_paths]") {

@@ -4,7 +4,7 @@
 
 namespace ctlpool::model::purge_across_blocks {
 
-/// Every third task is cancelled. With priorities, the last is the most urgent.
+/// Every third task is cancelled. Priorities come in a scattered order.
 void run(Queue queue, int tasks) {
   const bool is_ranked = queue.kind() == Queue::Kind::priority;
   Guarded<int> last_run(-1);
@@ -14,7 +14,8 @@ void run(Queue queue, int tasks) {
   set_up([&] {
     trial.execute(running);
     for (int index = 0; index < tasks; ++index) {
-      auto future = trial->submit(Priority{index}, [&, turn = is_ranked ? tasks - index : index] {
+      const int turn = is_ranked ? index * 7 % tasks : index;
+      auto future = trial->submit(Priority{-turn}, [&, turn] {
         expect(std::exchange(last_run.write(), turn) < turn, "OneFate: a task ran out of turn");
         --left.write();
       });
@@ -36,6 +37,6 @@ constexpr const char* promises = "OneFate NoStranding";
 const Model plain_model({"purge_across_blocks", promises, {.preemptions = 2}},
                         [] { run(Queue::unbounded(), 7); });
 const Model heap_model({"purge_across_blocks.heap", promises, {.preemptions = 2}},
-                       [] { run(Queue::priority(), 12); });
+                       [] { run(Queue::priority(), 24); });
 
 }  // namespace ctlpool::model::purge_across_blocks
