@@ -4,6 +4,7 @@
 import os
 import re
 import subprocess
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path
@@ -17,12 +18,11 @@ DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w*)(?:\\\n|[^\n])*", re.MULTILINE)
 # What the compiler evaluates.
 CONSTANT = re.compile(r"\b(if\s+constexpr|static_assert)\b|\bconstexpr\s[\w\s:]+=(?![^;]*\{)")
 OURS = "unless(isExpansionInSystemHeader())"
-QUERIES = (
-    "set traversal IgnoreUnlessSpelledInSource", "set bind-root false", "set output diag",
-    f'match functionDecl({OURS}, unless(isDefaulted()), hasBody(stmt().bind("body")))',
-    f'match lambdaExpr({OURS}, has(compoundStmt().bind("body")))',
-    f'match ifStmt({OURS}, isConstexpr(), '
-    'eachOf(hasThen(stmt().bind("branch")), hasElse(stmt().bind("branch"))))')
+SETTINGS = ("traversal IgnoreUnlessSpelledInSource", "bind-root false", "output diag")
+BLOCKS = (f'functionDecl({OURS}, unless(isDefaulted()), hasBody(stmt().bind("it")))',
+          f'lambdaExpr({OURS}, has(compoundStmt().bind("it")))',
+          f'ifStmt({OURS}, isConstexpr(), '
+          'eachOf(hasThen(stmt().bind("it")), hasElse(stmt().bind("it"))))')
 
 
 def bits(span: Span) -> int:
@@ -111,16 +111,29 @@ def compiled_lines(unit: Path, flags: list[str]) -> dict[Path, set[int]]:
     return files
 
 
+def flags_for(kernel: Path) -> list[str]:
+    return ["-std=c++20", "-w", f"-I{kernel}"]
+
+
+def matches(kernel: Path, unit: Path, sources: dict[Path, Source],
+            matchers: Iterable[str]) -> Iterator[tuple[Path, int]]:
+    """Where each node begins that one of clang's AST matchers binds."""
+    commands = [*(f"-c=set {it}" for it in SETTINGS), *(f"-c=match {it}" for it in matchers)]
+    found = output_of("clang-query", *commands, unit, "--", *flags_for(kernel))
+    for name, line, column in re.findall(r'(?m)^(.*):(\d+):(\d+): note: "it" binds here', found):
+        if (file := Path(os.path.abspath(name))) in sources:
+            yield file, sources[file].offset(int(line), int(column))
+
+
 def read_sources(kernel: Path, unit: Path) -> dict[Path, Source]:
     """`unit` includes every header."""
-    flags = ["-std=c++20", "-w", f"-I{kernel}"]
-    compiled = compiled_lines(unit, flags)
+    compiled = compiled_lines(unit, flags_for(kernel))
     sources = {file: Source.read(file) for file in sorted((kernel / "ctlpool").rglob("*"))
                if file.suffix in (".hpp", ".h") or file in compiled}
     for file, source in sources.items():
         source.mark_not_compiled(compiled.get(file, set()))
-    found = output_of("clang-query", *(f"-c={query}" for query in QUERIES), unit, "--", *flags)
-    for name, line, column in re.findall(r'(?m)^(.*):(\d+):(\d+): note: "\w+" binds here', found):
-        if owner := sources.get(Path(os.path.abspath(name))):
-            owner.blocks.add(owner.span_from(owner.offset(int(line), int(column)), "};"))
+    for file, start in matches(kernel, unit, sources, BLOCKS):
+        sources[file].blocks.add(sources[file].span_from(start, "};"))
+    if not any(source.blocks for source in sources.values()):
+        raise ValueError("clang-query found no function in the kernel")
     return sources
