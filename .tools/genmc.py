@@ -51,9 +51,9 @@ def explore(genmc: str, kernel: Path, check: str, weakened: str) -> tuple[int | 
     weakening = [f'-DWEAKENED_FILE="{file}"', f'-DWEAKENED_FUNCTION="{function}"']
     with tempfile.TemporaryDirectory() as scratch:
         unit, code = Path(scratch, "main.cpp"), Path(scratch, "main.ll")
-        unit.write_text(f"int main() {{ ctlpool::weak::{check}(); }}\n")
+        unit.write_text(f"#include <{source.name}>\nint main() {{ ctlpool::weak::{check}(); }}\n")
         status, output = call(*COMPILE, *(weakening if weakened else []), "-H", f"-I{kernel}",
-                              "-include", source, unit, "-o", code)
+                              f"-I{CHECKS}", unit, "-o", code)
         if status != 0:
             raise Failed(f"{check} does not compile:\n" + re.sub(r"(?m)^\.+ .*\n", "", output))
         read = {Path(os.path.abspath(name)) for name in re.findall(r"(?m)^\.+ (.*)$", output)}
@@ -70,7 +70,7 @@ def explore(genmc: str, kernel: Path, check: str, weakened: str) -> tuple[int | 
 
 def hashes(kernel: Path, headers: Iterable[str]) -> dict[str, str]:
     files = {name: kernel / name for name in headers}
-    files |= {file.name: file for file in CHECKS.iterdir() if file.suffix in (".cpp", ".hpp", ".toml")}
+    files |= {file.name: file for file in [*CHECKS.glob("*.[ch]pp"), CHECKS / "checks.toml"]}
     return {name: hashlib.sha256(file.read_bytes()).hexdigest()
             for name, file in sorted(files.items()) if file.exists()}
 
