@@ -4,6 +4,7 @@
 import os
 import shutil
 import unittest
+from xml.etree import ElementTree
 
 from scratch import ProbeProject
 
@@ -108,6 +109,15 @@ class RunTest(ProbeProject):
         self.expect(1, "verify")
         self.assertEqual([self.verdicts()[name] for name in ("first", "third")],
                          ["fail", "skipped"])
+
+    def test_any_bytes_that_a_test_prints_reach_the_evidence(self) -> None:
+        (self.folder / "bytes").write_bytes(b"error: a\xff b\xef\xbf\xbf c\x1b d\xed\xa0\x80 end")
+        self.write("specs/CMakeLists.txt", """
+            add_test(NAME property.bytes COMMAND sh -c "cat ../../../bytes; false")
+            set_tests_properties(property.bytes PROPERTIES LABELS property)""")
+        self.assertRegex(self.expect(1, "verify"), "error: a.* end")
+        failure = ElementTree.parse(self.evidence.with_suffix(".xml")).findtext(".//failure", "")
+        self.assertRegex(failure, "error: a.* b.* c.* d.* end")
 
     def test_each_command_takes_help(self) -> None:
         for arguments in ("verify --help", "verify --deep x -h", "test --help", "lint -h",
