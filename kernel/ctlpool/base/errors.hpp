@@ -162,10 +162,6 @@ void with_description([[maybe_unused]] const std::exception_ptr& error, Use use)
   raise_misuse("the pool was made before a fork, and has no threads in the child process");
 }
 
-[[noreturn, gnu::cold, gnu::noinline]] inline void raise_out_of_memory() {
-  raise(std::bad_alloc());
-}
-
 [[noreturn, gnu::cold, gnu::noinline]] inline void raise_invalid(const char* field,
                                                                  std::string_view value,
                                                                  std::string_view rule) {
