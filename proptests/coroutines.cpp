@@ -10,19 +10,9 @@
 
 #include "support/catch.hpp"
 #include "support/child.hpp"
+#include "support/detached.hpp"
 
 namespace test::coroutines {
-
-/// Starts at once, and frees its own frame.
-struct Detached {
-  struct promise_type {
-    static Detached get_return_object() { return {}; }
-    static std::suspend_never initial_suspend() { return {}; }
-    static std::suspend_never final_suspend() noexcept { return {}; }
-    static void return_void() {}
-    static void unhandled_exception() { std::terminate(); }
-  };
-};
 
 Detached hop(ThreadPool& pool, Journal& journal) {
   const std::thread::id caller = std::this_thread::get_id();

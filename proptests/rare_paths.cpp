@@ -5,15 +5,19 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <sstream>
 #include <stdexcept>
 #include <string>
 #include <thread>
+#include <vector>
 
 #include "support/allocations.hpp"
 #include "support/catch.hpp"
+#include "support/child.hpp"
 #include "support/controlled_sync.hpp"
+#include "support/detached.hpp"
 
 namespace test::rare_paths {
 
@@ -25,6 +29,7 @@ TEST_CASE("A long wait for another thread gives the CPU away by sleeping", "[rar
   StdSync::yield(1024);
   const TimePoint middle = StdSync::now();
   StdSync::back_off();
+  StdSync::give_way();
   // Lower bounds only, which no slow machine can miss.
   CHECK(middle - start >= 50us);
   CHECK(StdSync::now() - middle >= 1us);
@@ -151,6 +156,114 @@ TEST_CASE("A series that has no memory to go on ends, and says why", "[rare_path
     CHECK(journal.lines() == Lines{std::bad_alloc().what()});
   }
   CHECK(failures != 0);
+}
+
+TEST_CASE("A broken invariant ends the program with its message", "[rare_paths]") {
+  const ChildEnding ending = run_in_child([] { StdSync::check(false, "broken"); });
+  CHECK(ending.signal == SIGABRT);
+  CHECK(ending.errors == "ctlpool: broken\n");
+}
+
+TEST_CASE("In a forked child purge does nothing", "[rare_paths]") {
+  ThreadPool pool({.core_size = 1});
+  Gate gate;
+  gate.occupy(pool);
+  pool.submit(Action(nothing)).cancel();
+  CHECK(run_in_child([&] { std::fprintf(stderr, "%zu", pool.purge()); }).errors == "0");
+  CHECK(pool.purge() == 1);
+}
+
+TEST_CASE("A task that destroys its pool reports if no thread can join it", "[rare_paths]") {
+  const ChildEnding ending = run_in_child([] {  // a child, since that pool is never freed
+    Journal journal;
+    auto pool =
+        std::make_unique<ThreadPool>(Options{.core_size = 1, .on_error = journal.error_handler()});
+    Gate gate;
+    gate.occupy(*pool);
+    pool->execute(Action([&] {
+      const FailingAllocation shortage(0, Shortage::once);
+      pool.reset();
+    }));
+    gate.open();
+    if (eventually([&] { return !journal.lines().empty(); })) {
+      std::fputs(journal.lines().front().c_str(), stderr);
+    }
+    _exit(0);
+  });
+  CHECK(ending.errors == std::generic_category().message(ENOMEM));
+}
+
+TEST_CASE("A thread factory that submits to its full pool is refused, not blocked",
+          "[rare_paths]") {
+  Refusal reason = Refusal::none;
+  ThreadPool pool({.core_size = 1,
+                   .queue = Queue::bounded(1),
+                   .rejection = Rejection::block,
+                   .thread_factory = [&](Action body) {
+                     pool.execute(Action(nothing));
+                     reason = refusal_of([&] { pool.execute(Action(nothing)); });
+                     return std::thread(std::move(body));
+                   }});
+  pool.execute(Action(nothing));
+  CHECK(reason == Refusal::saturated);
+  CHECK(finish(pool).completed == 2);
+}
+
+TEST_CASE("invoke_any throws a refusal, and on the only worker runs or reports", "[rare_paths]") {
+  const std::vector<std::function<int()>> one{[] { return 7; }};
+  const bool may_help = GENERATE(true, false);
+  ThreadPool pool({.core_size = 1, .run_awaited_tasks = may_help});
+  const Future<int> result =
+      pool.submit(std::function<int()>([&] { return pool.invoke_any(one); }));
+  if (may_help) {
+    CHECK(result.get() == 7);
+  } else {
+    CHECK_THAT(message_of<std::logic_error>([&] { result.get(); }), ContainsSubstring("deadlock"));
+  }
+  finish(pool);
+  CHECK(refusal_of([&] { pool.invoke_any(one); }) == Refusal::shutdown);
+}
+
+Detached branch(ThreadPool& pool, unsigned depth, unsigned& resumed) {
+  co_await resume_on(pool);
+  ++resumed;
+  if (depth == 0) co_return;
+  branch(pool, depth - 1, resumed);
+  branch(pool, 0, resumed);
+}
+
+TEST_CASE("Several coroutines that are too deep to go on at once all go on", "[rare_paths]") {
+  ThreadPool pool({.core_size = 1, .queue = Queue::handoff(), .rejection = Rejection::caller_runs});
+  Gate gate;
+  gate.occupy(pool);
+  constexpr unsigned depth = 2 * detail::most_nesting;
+  unsigned resumed = 0;
+  branch(pool, depth, resumed);
+  CHECK(resumed == 2 * depth + 1);
+}
+
+TEST_CASE("A worker in a long chosen spin gives back the memory of a burst", "[rare_paths]") {
+  ControlledPool pool({.core_size = 1, .idle_spin = 1h});  // the clock stands still
+  Gate gate;
+  gate.occupy(pool);
+  for (std::size_t task = 0; task < (StdSync::spare_blocks + 4) * StdSync::block_cells; ++task) {
+    pool.execute(Action(nothing));
+  }
+  const std::size_t peak = ControlledSync::block_bytes;
+  gate.open();
+  CHECK(eventually([&] { return ControlledSync::block_bytes < peak; }));
+  CHECK(pool.stats().idle == 0);
+  CHECK(pool.wait_idle());
+}
+
+TEST_CASE("A sleeper's chosen spin ends in a sleep when its time is up", "[rare_paths]") {
+  ControlledPool pool({.core_size = 1, .queue = Queue::handoff(), .idle_spin = 1s});
+  pool.execute(Action(nothing));
+  CHECK(at_rest(pool).idle == 1);
+  CHECK(eventually([] {
+    ControlledSync::advance(400ms);
+    return ControlledSync::waiters == 1;
+  }));
 }
 
 }  // namespace test::rare_paths

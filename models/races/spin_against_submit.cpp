@@ -57,12 +57,27 @@ void for_a_result() {
   trial.finish();
 }
 
+void until_a_deadline() {
+  Trial trial({.core_size = 1});
+  Job& job = trial.held_job("task");
+  set_up([&] { trial.submit(job); });
+  bool is_done = true;
+  race(Actor("waiter", [&] { is_done = job.future.wait_for(1s); }),
+       Actor("clock", [] { advance_clock(1s); }));
+  expect(!is_done, "FuturesResolve: a timed wait ended before its task");
+  trial.finish();
+}
+
 constexpr const char* promises = "NoStranding OneFate FuturesResolve";
 constexpr Bounds brief{.preemptions = 2, .spin_rounds = 2};
 
 const Model streak_model({"spin_against_submit.streak", promises, brief}, after_a_streak);
 const Model room_model({"spin_against_submit.room", promises, brief}, for_room);
 const Model result_model({"spin_against_submit.result", promises, brief}, for_a_result);
+const Model deadline_model({"spin_against_submit.deadline",
+                            promises,
+                            {.preemptions = 2, .spin_rounds = 2, .time_passes = true}},
+                           until_a_deadline);
 // A submitter's spin is a small fraction of the rounds.
 const Model handoff_model({"spin_against_submit.handoff",
                            promises,
