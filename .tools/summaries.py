@@ -6,7 +6,7 @@ import textwrap
 from itertools import zip_longest
 from xml.etree import ElementTree
 
-from checks import Check, describe, full_name, tally
+from checks import Check, describe, full_name, printable, tally
 
 HEADINGS = ["Check", "Bounds", "States or executions", "Time", "Verdict"]
 WRAP_AT = 40
@@ -76,4 +76,4 @@ def junit(checks: list[Check], kernel_hash: str) -> str:
         ElementTree.SubElement(case, "system-out").text = (
             f"bounds: {describe(check['bounds'])}\ncounts: {describe(check['counts'])}")
     ElementTree.indent(suites)
-    return ElementTree.tostring(suites, encoding="unicode", xml_declaration=False) + "\n"
+    return printable(ElementTree.tostring(suites, encoding="unicode", xml_declaration=False)) + "\n"

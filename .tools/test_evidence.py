@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import html_report
 import summaries
 import verdict
-from checks import Check, TestRun, all_printable, checks_of, gather, hash_headers
+from checks import Check, TestRun, checks_of, gather, hash_headers
 from scratch import ScratchTest
 
 MARKUP = '<script>alert("x")</script> | [a](b) & \x1b'
@@ -128,7 +128,7 @@ class FormatTest(unittest.TestCase):
         self.assertIn(r'\<script\>alert("x")\</script\> \| \[a\](b)', last_row)
 
     def test_junit_parses_and_counts(self) -> None:
-        checks = [claim(), claim(verdict="skipped"), all_printable(failure_with_markup())]
+        checks = [claim(), claim(verdict="skipped"), failure_with_markup()]
         [suite] = ElementTree.fromstring(summaries.junit(checks, "abc"))
         self.assertEqual([suite.get(key) for key in ("tests", "failures", "skipped")],
                          ["3", "1", "1"])

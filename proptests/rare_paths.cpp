@@ -266,4 +266,22 @@ TEST_CASE("A sleeper's chosen spin ends in a sleep when its time is up", "[rare_
   }));
 }
 
+TEST_CASE("After a burst in a priority queue the heap is trimmed", "[rare_paths]") {
+  ControlledPool pool({.core_size = 1, .queue = Queue::priority()});
+  Gate gate;
+  gate.occupy(pool);
+  const int before = ControlledSync::heap_trims;
+  for (int task = 0; task < 70'000; ++task) pool.execute(Action(nothing));
+  pool.shutdown_now();
+  CHECK(ControlledSync::heap_trims == before + 1);
+}
+
+TEST_CASE("A husk that is removed before it is added counts as none", "[rare_paths]") {
+  detail::Husks<StdSync> husks;
+  husks.remove();
+  CHECK(husks.count() == 0);
+  CHECK(husks.add() == 0);
+  CHECK(husks.add() == 1);
+}
+
 }  // namespace test::rare_paths
