@@ -9,7 +9,7 @@ file(MAKE_DIRECTORY "${include_dir}/ctlpool")
 file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/support" "${include_dir}/ctlpool/model" SYMBOLIC)
 
 # It includes no kernel header, so one build serves every mutant.
-file(GLOB harness CONFIGURE_DEPENDS support/*.cpp)
+ctlpool_glob(harness support/*.cpp)
 list(FILTER harness EXCLUDE REGEX "/refinement[^/]*$")
 add_library(ctlpool_model STATIC ${harness})
 add_library(ctlpool::model ALIAS ctlpool_model)
@@ -22,7 +22,7 @@ set_target_properties(ctlpool_model PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_
 set_source_files_properties(support/relacy.cpp support/main.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-file(GLOB selftests CONFIGURE_DEPENDS selftest/*.cpp)
+ctlpool_glob(selftests selftest/*.cpp)
 add_executable(ctlpool_model_selftest ${selftests})
 target_link_libraries(ctlpool_model_selftest PRIVATE ctlpool::model ctlpool_warnings)
 target_compile_options(ctlpool_model_selftest PRIVATE -O1)
@@ -36,7 +36,7 @@ target_link_libraries(ctlpool_refinement PUBLIC ctlpool_spec ctlpool::model
 target_compile_options(ctlpool_refinement PRIVATE -O2)
 
 # One translation unit, so that each pool is instantiated once. Every file also compiles alone.
-file(GLOB races CONFIGURE_DEPENDS races/*.cpp)
+ctlpool_glob(races races/*.cpp)
 add_library(ctlpool_races OBJECT ${races})
 target_link_libraries(ctlpool_races PUBLIC ctlpool_refinement PRIVATE ctlpool_warnings)
 target_compile_options(ctlpool_races PRIVATE -O1)
@@ -48,17 +48,26 @@ add_dependencies(checks ctlpool_models)
 
 # The names are read from the sources, so that tests can be listed and chosen before a build.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${races})
+set(literal "\"[^][\";\\\n]+\"")
+set(name_before_promises "{${literal},[ \n]*promises")
+set(model_and_name "Model[ \n]+[A-Za-z0-9_]+[({ \n]+(\\.name *= *)?${literal}")
 set(model_names "")
 foreach(race IN LISTS races)
   file(READ "${race}" text)
-  string(REGEX MATCHALL "{\"[a-z0-9_.]+\",[ \n]*promises" declarations "${text}")
-  list(TRANSFORM declarations REPLACE "^{\"([^\"]+)\".*" "\\1")
+  string(REGEX MATCHALL "${name_before_promises}|${model_and_name}" declarations "${text}")
+  list(TRANSFORM declarations REPLACE "^[^\"]*\"([^\"]+)\".*" "\\1")
   list(APPEND model_names ${declarations})
 endforeach()
 foreach(name IN LISTS model_names)
-  add_test(NAME model.${name} COMMAND $<TARGET_FILE:ctlpool_models> ${name})
-  set_tests_properties(model.${name} PROPERTIES LABELS model TIMEOUT 7200)
+  add_test(NAME "model.${name}" COMMAND $<TARGET_FILE:ctlpool_models> -- "${name}")
+  set_tests_properties("model.${name}" PROPERTIES LABELS model TIMEOUT 7200)
 endforeach()
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+add_test(NAME model.none_is_left_out
+         COMMAND Python3::Interpreter -B "${PROJECT_SOURCE_DIR}/.tools/models_left_out.py"
+                 $<TARGET_FILE:ctlpool_models> ${model_names})
+set_tests_properties(model.none_is_left_out PROPERTIES LABELS model TIMEOUT 60)
 
 add_executable(ctlpool_reduction_check reduction_check.cpp)
 target_link_libraries(ctlpool_reduction_check PRIVATE ctlpool_races ctlpool_warnings)
@@ -66,7 +75,6 @@ add_test(NAME selftest.reductions COMMAND ctlpool_reduction_check)
 set_tests_properties(selftest.reductions PROPERTIES LABELS selftest TIMEOUT 3600)
 
 # The example has a model that must fail, so it also serves to test the runner.
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_executable(ctlpool_model_your_code "${PROJECT_SOURCE_DIR}/docs/examples/model_your_code.cpp")
 target_link_libraries(ctlpool_model_your_code PRIVATE ctlpool::model ctlpool_warnings)
 add_test(NAME selftest.runner
@@ -75,4 +83,5 @@ add_test(NAME selftest.runner
                  ${model_names})
 set_tests_properties(selftest.runner PROPERTIES LABELS "selftest;example" TIMEOUT 600)
 
+add_subdirectory(weak)
 include(refinement_checks.cmake)

@@ -42,9 +42,9 @@ set(python python3 -B ${CMAKE_CURRENT_SOURCE_DIR})
 set(tlc ${python}/tlc.py)
 set(prove ${python}/prove.py)
 
-file(GLOB tlc_configs CONFIGURE_DEPENDS configs/*.cfg)
-file(GLOB large_configs CONFIGURE_DEPENDS configs/large/*.cfg)
-file(GLOB deep_configs CONFIGURE_DEPENDS configs/deep/*.cfg)
+ctlpool_glob(tlc_configs configs/*.cfg)
+ctlpool_glob(large_configs configs/large/*.cfg)
+ctlpool_glob(deep_configs configs/deep/*.cfg)
 
 foreach(config IN LISTS tlc_configs large_configs deep_configs)
   get_filename_component(name ${config} NAME_WE)
