@@ -109,9 +109,13 @@ void notify(Object& condition, bool all, Site site) noexcept {
   execution.offer_switch();
   ObjectState& state = execution.use(condition, site);
   unsigned woken = waiters_on(condition);
-  execution.record(woken != 0 ? "notifies" : "notifies nobody", site, woken == 0);
-  if (woken == 0) return execution.depend_on(state);
+  if (woken == 0) {
+    execution.record_lost_notify(condition.slot(), site);
+    return execution.depend_on(state);
+  }
 
+  execution.record("notifies", site);
+  state.lost_notify = 0;
   if (!all) woken = 1U << execution.choose(woken);
   execution.modify(state);
   for (unsigned thread = 0; thread < execution.fiber_count; ++thread) {

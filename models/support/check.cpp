@@ -77,6 +77,7 @@ void add_steps(const Model& model, Counterexample& failure) {
   if (failure.schedule.empty()) return;
   const Result again = replay_within(model, *detail::parse_schedule(failure.schedule), 1);
   if (again.failure && again.failure->promise == failure.promise) {
+    failure.message = again.failure->message;
     failure.threads = again.failure->threads;
     failure.steps = abridge(again.failure->steps);
   } else {

@@ -201,6 +201,8 @@ unsigned Execution::decide(Decision::Kind kind, unsigned options, unsigned usual
   }
   stretch.switch_threads(running, no_thread);
   const unsigned option = search_->decide({kind, decisions_, options, usual, state}, stretch);
+  expect(!search_->diverged(),
+         "Deterministic: the scenario behaved differently on the same schedule", self().site);
   stretch = {};
   if (option != usual) schedule_.push_back({decisions_, option});
   return option;
@@ -223,8 +225,11 @@ ObjectState& Execution::use(const Object& object, Site site) {
   self().site = site;
   const unsigned slot = object.slot();
   expect(slot < object_count && objects[slot].address == &object, "use after destruction", site);
-  expect(relacy::read_cell(slot),
-         "data race: nothing orders this use after the last write or the construction", site);
+  if (!relacy::read_cell(slot)) {
+    fail_in_race(
+        slot, "data race: nothing orders this use after the last write or the construction", site);
+  }
+  record_access(slot, false, site);
   return objects[slot];
 }
 

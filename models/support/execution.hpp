@@ -71,6 +71,8 @@ struct ObjectState {
   std::uint64_t bit = 0;        ///< In a Footprint.
   std::uint64_t history = 0;    ///< That of its last writer, at the write.
   Site site{"", 0};             ///< Where it was made, or a cell last written.
+  std::size_t lost_notify =
+      0;  ///< In a trace, one past the step of a last notify that woke nobody.
 };
 
 class Execution {
@@ -113,6 +115,13 @@ class Execution {
   void record_action(const char* action, std::uint64_t value, Site site);
   void record_end_of_set_up();
 
+  /// Keeps the running thread's access to an object, for the report of a race.
+  void record_access(unsigned slot, bool is_write, Site site) {
+    if (tracing()) accesses_[slot][running][is_write ? 1 : 0] = {site, trace_->steps.size()};
+  }
+  void record_lost_notify(unsigned condition, Site site);
+
+  [[noreturn]] void fail_in_race(unsigned slot, const char* message, Site site);
   [[noreturn]] void fail(std::string_view message, Site site);
   /// The execution so far, as a failure.
   [[nodiscard]] Counterexample blame(std::string_view message) const;
@@ -142,6 +151,16 @@ class Execution {
   [[noreturn]] void fail_in_deadlock();
   void append_step(unsigned thread, std::string_view action, Site site, bool routine);
 
+  [[nodiscard]] std::string name_of(unsigned thread) const;
+  [[nodiscard]] std::string explain_wait(unsigned thread);
+
+  struct Access {
+    Site site{"", 0};
+    std::size_t steps_before = 0;
+  };
+  /// By object and thread: the last read, and the last write.
+  std::array<std::array<std::array<Access, 2>, relacy::max_threads>, relacy::max_objects> accesses_;
+
   const Model* model_ = nullptr;
   Search* search_ = nullptr;
   Counterexample* trace_ = nullptr;
@@ -149,12 +168,13 @@ class Execution {
   TimePoint clock_;
   unsigned decisions_ = 0;
   Schedule schedule_;
+  std::string explanation_;  ///< Lines to follow the message of the failure that is being traced.
 };
 
 /// There is one, because the seam's calls take no context.
 extern Execution execution;
 
-/// A path from "ctlpool/" on, or else just the file's name.
+/// A path from one of the kernel's folders on, or else just the file's name.
 [[nodiscard]] std::string short_path(std::string_view file);
 
 }  // namespace ctlpool::model::detail

@@ -48,7 +48,9 @@ void check_unused(const ObjectState& object, unsigned slot, Site site) {
              "a condition was destroyed while a thread waits on it", site);
     }
   }
-  expect(relacy::write_cell(slot), "data race: nothing orders this destruction after a use", site);
+  if (!relacy::write_cell(slot)) {
+    execution.fail_in_race(slot, "data race: nothing orders this destruction after a use", site);
+  }
 }
 
 }  // namespace
@@ -78,6 +80,7 @@ Object::Object(Kind kind, Site site, std::uint64_t initial) noexcept
     relacy::create_edge(slot_);
   }
   relacy::create_cell(slot_);
+  execution.record_access(slot_, true, site);
 }
 
 Object::~Object() {
@@ -137,8 +140,10 @@ void read(const Object& cell, Site site) noexcept { execution.use(cell, site); }
 
 void write(Object& cell, Site site) noexcept {
   execution.use(cell, site).site = site;
-  expect(relacy::write_cell(cell.slot()), "data race: nothing orders this write after a read",
-         site);
+  if (!relacy::write_cell(cell.slot())) {
+    execution.fail_in_race(cell.slot(), "data race: nothing orders this write after a read", site);
+  }
+  execution.record_access(cell.slot(), true, site);
 }
 
 void* allocate_block(std::size_t bytes) noexcept {

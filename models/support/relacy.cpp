@@ -213,6 +213,16 @@ void create_cell(unsigned slot) noexcept {
 bool read_cell(unsigned slot) noexcept { return cells[slot].load(running_fiber()); }
 bool write_cell(unsigned slot) noexcept { return cells[slot].store(running_fiber()); }
 
+Rival rival_for_cell(unsigned slot) noexcept {
+  Rival rival{};
+  for (unsigned thread = 0; thread < max_threads; ++thread) {
+    const rl::timestamp_t known = running_fiber().acq_rel_order_[thread];
+    if (known < cells[slot].store_acq_rel_timestamp_[thread]) return {thread, true};
+    if (known < cells[slot].load_acq_rel_timestamp_[thread]) rival = {thread, false};
+  }
+  return rival;
+}
+
 void create_edge(unsigned slot) noexcept { edges.create(slot); }
 void release(unsigned slot) noexcept { edges[slot].release(&running_fiber()); }
 void acquire(unsigned slot) noexcept { edges[slot].acquire(&running_fiber()); }

@@ -47,6 +47,13 @@ void create_cell(unsigned slot) noexcept;
 [[nodiscard]] bool read_cell(unsigned slot) noexcept;
 [[nodiscard]] bool write_cell(unsigned slot) noexcept;
 
+struct Rival {
+  unsigned thread;
+  bool wrote;
+};
+/// Whose last write, or else last read, the access that has just failed raced with.
+[[nodiscard]] Rival rival_for_cell(unsigned slot) noexcept;
+
 /// What came before a release happens before what follows a later acquire.
 void create_edge(unsigned slot) noexcept;
 void release(unsigned slot) noexcept;

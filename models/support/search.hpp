@@ -18,6 +18,7 @@ namespace ctlpool::model::detail {
 /// An execution with more decisions is reported as a livelock.
 inline constexpr unsigned max_decisions = 5000;
 inline constexpr unsigned max_preemptions = 14;
+inline constexpr unsigned no_decision = ~0U;
 
 [[nodiscard]] constexpr std::uint64_t mix(std::uint64_t hash, std::uint64_t value) noexcept {
   hash = (hash ^ (hash >> 29)) * 0x9E3779B97F4A7C15 + value;
@@ -40,6 +41,7 @@ struct Decision {
   unsigned options;     ///< One bit each.
   unsigned usual;       ///< The option that needs no preemption and no fault.
   std::uint64_t state;  ///< Equal for two prefixes that differ only in independent steps.
+  unsigned faults = 0;  ///< Further options that each count as a preemption.
 };
 
 struct Deviation {
@@ -61,9 +63,13 @@ class Search {
 
   /// Most preemptions are declined, and this says so without the cost of a Decision.
   [[nodiscard]] bool may_preempt_at(unsigned number) const { return number >= next_preemption_; }
+  [[nodiscard]] unsigned next_preemption() const { return next_preemption_; }
+  /// Whether an execution left a path that an earlier one took with the same decisions.
+  [[nodiscard]] bool diverged() const { return diverged_; }
 
  protected:
   unsigned next_preemption_ = 0;
+  bool diverged_ = false;
 };
 
 class Replay : public Search {

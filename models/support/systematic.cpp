@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "systematic.hpp"
 
-#include "scenario.hpp"
-
 namespace ctlpool::model::detail {
 
 const Outlook* ExploredStates::find(std::uint64_t state, unsigned preemptions_left) {
@@ -42,6 +40,7 @@ void ExploredStates::grow() {
 }
 
 bool SystematicSearch::Branch::preempts() const {
+  if ((decision.faults >> taken & 1) != 0) return true;
   return decision.kind == Decision::Kind::preemption && taken != decision.usual;
 }
 
@@ -58,11 +57,12 @@ SystematicSearch::SystematicSearch(unsigned preemptions, bool reduce)
 }
 
 unsigned SystematicSearch::decide(const Decision& decision, const Stretch& before) {
-  if (retraced_ < script_.size()) return retrace(decision);
+  if (is_retracing()) return retrace(decision);
   if (merged_) return decision.usual;
 
   if (!path_.empty()) path_.back().stretch = before;
-  path_.push_back({decision, decision.options, preemptions_left_});
+  const unsigned unaffordable = preemptions_left_ == 0 ? decision.faults : 0;
+  path_.push_back({decision, decision.options & ~unaffordable, preemptions_left_});
   merged_ = !take_next_option(path_.back());
   plan_next_preemption();
   return merged_ ? decision.usual : path_.back().taken;
@@ -71,8 +71,10 @@ unsigned SystematicSearch::decide(const Decision& decision, const Stretch& befor
 unsigned SystematicSearch::retrace(const Decision& decision) {
   const Branch& next = *script_[retraced_];
   if (decision.number < next.decision.number) return decision.usual;
-  expect(decision.state == next.decision.state && decision.options == next.decision.options,
-         "Deterministic: the scenario behaved differently on the same schedule");
+  if (decision.state != next.decision.state || decision.options != next.decision.options) {
+    diverged_ = true;
+    return decision.usual;
+  }
   ++retraced_;
   plan_next_preemption();
   return next.taken;
@@ -144,12 +146,14 @@ void SystematicSearch::finish_option(Branch& branch, const Outlook& outlook) con
   }
 }
 
+unsigned SystematicSearch::next_question() const {
+  if (is_retracing()) return script_[retraced_]->decision.number;
+  return merged_ ? no_decision : 0;
+}
+
 void SystematicSearch::plan_next_preemption() {
-  if (retraced_ < script_.size()) {
-    next_preemption_ = script_[retraced_]->decision.number;
-  } else {
-    next_preemption_ = merged_ || preemptions_left_ == 0 ? max_decisions : 0;
-  }
+  reached_bound_ = reached_bound_ || preemptions_left_ == 0;
+  next_preemption_ = is_retracing() || preemptions_left_ != 0 ? next_question() : no_decision;
 }
 
 }  // namespace ctlpool::model::detail

@@ -48,6 +48,11 @@ class SystematicSearch : public Search {
   unsigned decide(const Decision& decision, const Stretch& before) override;
   bool advance(const Stretch& last) override;
   [[nodiscard]] std::uint64_t states() const { return explored_.size(); }
+  /// Each decision before this one takes its usual option, and need not be asked for.
+  [[nodiscard]] unsigned next_question() const;
+  [[nodiscard]] bool is_retracing() const { return retraced_ < script_.size(); }
+  /// If no execution has used every preemption, a higher bound would add none.
+  [[nodiscard]] bool reached_bound() const { return reached_bound_; }
 
  private:
   struct Branch {
@@ -69,6 +74,7 @@ class SystematicSearch : public Search {
   void plan_next_preemption();
 
   bool reduce_;
+  bool reached_bound_ = false;
   unsigned preemptions_left_;
   std::vector<Branch> path_;
   std::vector<const Branch*> script_;  ///< The deviations that lead to this execution's new part.
