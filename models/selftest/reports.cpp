@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: MIT
 // What a failure says, and that nothing ends a check quietly.
+#include <algorithm>
+#include <condition_variable>
 #include <csignal>
 #include <ctlpool/core/lifecycle.hpp>
 #include <ctlpool/model/ctl_word.hpp>
+#include <latch>
+#include <mutex>
+#include <thread>
 
 #include "selftest.hpp"
 
@@ -52,6 +57,62 @@ const Test blame("a deadlock or a race names a promise too", [] {
     race(Actor("a", write), Actor("b", write));
   });
   must_report("CountExact: ", [] { (void)Lifecycle<ModelSync>().give_back(); });
+});
+
+const Test unnamed("a model with no promises is told what kind it broke", [] {
+  const Model model({.name = "selftest"}, [] { Gate().wait(); });
+  require(check(model, {}).failure->promise == "NoDeadlock", verdict(check(model, {})));
+});
+
+bool has_step(const Result& result, const std::string& action, const std::string& thread) {
+  return std::any_of(
+      result.failure->steps.begin(), result.failure->steps.end(), [&](const Step& step) {
+        return step.action == action && result.failure->threads[step.thread] == thread;
+      });
+}
+
+const Test both_accesses("a race shows both of its accesses", [] {
+  const Result result = search([] {
+    Guarded<int> data;
+    race(Actor("reader", [&] { (void)data.read(); }), Actor("writer", [&] { data.write() = 1; }));
+  });
+  require(has_step(result, "FIRST: reads", "reader") && has_step(result, "FAILS", "writer"),
+          "rows");
+  require(verdict(result).find("reader reads it at reports.cpp:") != std::string::npos,
+          verdict(result));
+});
+
+const Test early_notify("a deadlock shows the notify that came too early", [] {
+  const Result result = search([] {
+    Mutex mutex;
+    Condition condition;
+    const auto notify = [&] {
+      note("before");
+      condition.notify_one();
+      note("after");
+    };
+    const auto wait = [&] {
+      Lock lock(mutex);
+      condition.wait_until(lock, never);
+    };
+    race(Actor("notifier", notify), Actor("waiter", wait));
+  });
+  require(has_step(result, "notifies nobody", "notifier"), "its row");
+  require(verdict(result).ends_with("came too early"), verdict(result));
+});
+
+const Test unseen("a real lock, condition, thread, latch or worker is refused", [] {
+  must_report("CannotCheck: the model uses a std::mutex", [] {
+    std::mutex mutex;
+    const std::lock_guard lock(mutex);
+  });
+  must_report("a std::condition_variable", [] { std::condition_variable().notify_one(); });
+  must_report("a real thread", [] { std::thread([] {}).join(); });
+  must_report("a std::future", [] { std::latch(1).wait(); });
+  must_report("ctlpool-check", [] {
+    StdSync::Thread thread;
+    if (thread.start([](void*) {}, nullptr) == 0) thread.join();
+  });
 });
 
 const Test twins("two models may not share a name, and so an evidence file", [] {

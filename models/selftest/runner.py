@@ -30,7 +30,7 @@ class Runner(unittest.TestCase):
         both = run(EXAMPLE, "counter.racy", "counter.fixed")
         self.assertEqual(both.returncode, 1)
         self.assertIn("Broken promise: CommitsOnce", both.stdout)
-        self.assertIn("pass counter.fixed", both.stdout)
+        self.assertRegex(both.stdout, "pass counter.fixed.*\n.*not std::atomic")
 
     def test_the_printed_command_replays_the_failure(self) -> None:
         awkward = shutil.copy(EXAMPLE, Path(self.folder, "it's a $name"))

@@ -53,19 +53,6 @@ std::string json_words(const std::string& text) {
   return json_join('[', words, json_text, ']');
 }
 
-std::string json_bounds(const Bounds& bounds, const Effort& effort) {
-  Counts counts{{"timeouts", bounds.timeouts},
-                {"spurious", bounds.spurious},
-                {"start_failures", bounds.start_failures},
-                {"block_failures", bounds.block_failures},
-                {"stale_reads", bounds.stale_reads},
-                {"spin_rounds", bounds.spin_rounds},
-                {"seed", effort.seed}};
-  std::erase_if(counts, [](const auto& count) { return count.second == 0; });
-  counts.emplace(counts.begin(), "preemptions", effort.preemptions);
-  return json_counts(counts);
-}
-
 std::string json_step(const Step& step) {
   return json_object({{"thread", std::to_string(step.thread)},
                       {"action", json_text(step.action)},
@@ -84,33 +71,23 @@ std::string json_counterexample(const Counterexample& failure, const std::string
 
 }  // namespace
 
-void write_evidence(const std::string& folder, const Description& model, const Effort& effort,
-                    const Result& result, const std::string& replay_command) {
-  const auto write = [&](const std::string& kind, const Counts& counts, const char* promises,
-                         double seconds) {
-    Fields fields{{"kind", json_text(kind)},
-                  {"name", json_text(model.name)},
-                  {"verdict", json_text(result.failure ? "fail" : "pass")},
-                  {"bounds", json_bounds(model.bounds, effort)},
-                  {"counts", json_counts(counts)},
-                  {"seconds", std::to_string(seconds)},
-                  {"promises", json_words(promises)}};
-    if (result.failure) {
-      fields.emplace_back("counterexample", json_counterexample(*result.failure, replay_command));
-    }
-    const std::string path = folder + '/' + kind + '.' + model.name + ".json";
-    std::ofstream file(path);
-    file << json_object(fields) << '\n';
-    if (!file.flush()) throw std::runtime_error("cannot write " + path);
-  };
-
-  write("model",
-        {{"executions", result.executions},
-         {"states", result.states},
-         {"random_executions", result.random_executions}},
-        model.promises, result.seconds);
-  // It shares the model's executions, whose time is counted there.
-  if (result.observed) write("refinement", *result.observed, "StateRises CountExact WithinMax", 0);
+void write_evidence(const std::string& folder, const Evidence& evidence) {
+  Fields fields{{"kind", json_text(evidence.kind)},
+                {"name", json_text(evidence.name)},
+                {"verdict", json_text(evidence.passed ? "pass" : "fail")},
+                {"bounds", json_counts(evidence.bounds)},
+                {"counts", json_counts(evidence.counts)},
+                {"seconds", std::to_string(evidence.seconds)},
+                {"promises", json_words(evidence.promises)}};
+  if (!evidence.note.empty()) fields.emplace_back("note", json_text(evidence.note));
+  if (evidence.failure) {
+    fields.emplace_back("counterexample",
+                        json_counterexample(*evidence.failure, evidence.replay_command));
+  }
+  const std::string path = folder + '/' + evidence.kind + '.' + evidence.name + ".json";
+  std::ofstream file(path);
+  file << json_object(fields) << '\n';
+  if (!file.flush()) throw std::runtime_error("cannot write " + path);
 }
 
 }  // namespace ctlpool::model

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// The runner. It exits with 0 if every chosen model passed, 1 if one failed, 2 on a bad command.
+// The runner. It exits with 0 if every chosen model passed, 1 if one failed, and 2 on a bad command
+// or a model that it cannot see into.
 #include <fnmatch.h>
 #include <getopt.h>
 
@@ -27,6 +28,10 @@ Checks the named models, or all. A name may contain * and ?.
   --replay SCHEDULE    run one execution of one model, and show every step of its failure
 With CTLPOOL_EVIDENCE_DIR set, each result is also written there as JSON.
 )";
+
+constexpr const char* blind_spot =
+    "Only ModelSync's types are seen: not std::atomic, shared_ptr or plain data. "
+    "ctlpool-check sees those.";
 
 struct Command {
   std::string program;
@@ -89,29 +94,53 @@ std::vector<const Model*> select_models(const std::vector<std::string>& patterns
   return chosen;
 }
 
-std::string shell_word(const std::string& word) {
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view("_./-").find(static_cast<char>(letter)) != std::string_view::npos;
-  };
-  if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) return word;
-  std::string quoted = "'";
-  for (const char letter : word) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
-  return quoted + '\'';
-}
-
 /// Prints the failure, and returns the command that replays it.
 std::string report_failure(const Command& command, const char* name,
                            const Counterexample& failure) {
-  std::cout << "FAIL " << name << "\nBroken promise: " << failure.promise << "\n  "
-            << failure.message << '\n';
-  if (failure.schedule.empty()) return "";
-  std::string replay_command =
-      shell_word(command.program) + " --replay " + failure.schedule + ' ' + shell_word(name);
-  std::cout << '\n';
-  print_steps(std::cout, failure);
-  std::cout << "\nReplay: " << replay_command << std::endl;
+  std::string replay_command;
+  if (!failure.schedule.empty()) {
+    replay_command =
+        shell_word(command.program) + " --replay " + failure.schedule + ' ' + shell_word(name);
+  }
+  print_failure(std::cout, name, failure, replay_command);
   return replay_command;
+}
+
+Counts bounds_of(const Bounds& bounds, const Effort& effort) {
+  Counts counts{{"timeouts", bounds.timeouts},
+                {"spurious", bounds.spurious},
+                {"start_failures", bounds.start_failures},
+                {"block_failures", bounds.block_failures},
+                {"stale_reads", bounds.stale_reads},
+                {"spin_rounds", bounds.spin_rounds},
+                {"seed", effort.seed}};
+  std::erase_if(counts, [](const auto& count) { return count.second == 0; });
+  counts.emplace(counts.begin(), "preemptions", effort.preemptions);
+  return counts;
+}
+
+/// Writes model.NAME.json, and refinement.NAME.json if the executions were observed.
+void write_results(const char* folder, const Description& model, const Effort& effort,
+                   const Result& result, const std::string& replay_command) {
+  Evidence evidence{.kind = "model",
+                    .name = model.name,
+                    .passed = !result.failure,
+                    .bounds = bounds_of(model.bounds, effort),
+                    .counts = {{"executions", result.executions},
+                               {"states", result.states},
+                               {"random_executions", result.random_executions}},
+                    .seconds = result.seconds,
+                    .promises = model.promises,
+                    .note = result.failure ? "" : blind_spot,
+                    .failure = result.failure,
+                    .replay_command = replay_command};
+  write_evidence(folder, evidence);
+  if (!result.observed) return;
+  evidence.kind = "refinement";
+  evidence.counts = *result.observed;
+  evidence.promises = "StateRises CountExact WithinMax";
+  evidence.seconds = 0;  // it shares the model's executions, whose time is counted there
+  write_evidence(folder, evidence);
 }
 
 bool check_and_report(const Command& command, const Model& model) {
@@ -131,10 +160,14 @@ bool check_and_report(const Command& command, const Model& model) {
     std::cout << "pass " << description.name << ": " << result.executions << " executions within "
               << effort.preemptions << " preemptions, " << result.random_executions
               << " random (seed " << effort.seed << "), " << std::fixed << std::setprecision(2)
-              << result.seconds << " s" << std::endl;
+              << result.seconds << " s\n  " << blind_spot << std::endl;
   }
   if (const char* const folder = std::getenv("CTLPOOL_EVIDENCE_DIR")) {
-    write_evidence(folder, description, effort, result, replay_command);
+    write_results(folder, description, effort, result, replay_command);
+  }
+  if (result.failure && result.failure->promise == "CannotCheck") {
+    throw std::runtime_error(std::string("cannot check ") + description.name + ": " +
+                             result.failure->message);
   }
   return !result.failure;
 }
@@ -146,7 +179,7 @@ bool replay_and_report(const Command& command, const std::vector<const Model*>& 
   if (result.failure) {
     report_failure(command, name, *result.failure);
   } else {
-    std::cout << "pass " << name << ": this one execution\n";
+    std::cout << "pass " << name << ": this one execution\n  " << blind_spot << '\n';
   }
   return !result.failure;
 }
