@@ -15,6 +15,7 @@ class CtlpoolPool : public conformance::Pool {
   void join() override { pool_.await_termination(); }
   std::size_t shutdown_now() override { return pool_.shutdown_now().size(); }
   void resize(unsigned core, unsigned max) override { pool_.resize(core, max); }
+  void wait_idle() override { pool_.wait_idle(); }
   int state() override { return static_cast<int>(pool_.state()); }
 
   std::function<void()> submit(conformance::Task task) override {
@@ -45,7 +46,8 @@ conformance::Adapter conformance::adapter() {
   using enum Feature;
   return {
       .supports = {refusal, reentrant, throwing_tasks, shutdown_now, futures, resize, state,
-                   elastic, threads_first, start_failure, termination_hook},
+                   elastic, threads_first, start_failure, termination_hook, concurrent_resize,
+                   wait_idle},
       .make_pool = [](const Shape& shape) { return std::make_unique<CtlpoolPool>(shape); },
       .make_jdk_subject =
           [](const jdk::Script& script) { return std::make_shared<jdk::CtlpoolSubject>(script); }};

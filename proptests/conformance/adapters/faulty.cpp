@@ -56,6 +56,7 @@ class FaultyPool : public conformance::Pool {
     std::unique_lock lock(mutex_);
     idle_.wait(lock, [this] { return permits_ == 0; });
     for (std::thread& thread : threads_) has("detaches") ? thread.detach() : thread.join();
+    if (threads_.empty() && has("waits_for_no_worker")) idle_.wait(lock, [] { return false; });
     shape_.on_terminated();
     if (has("hook_twice")) shape_.on_terminated();
     state_ = 3;
@@ -71,6 +72,11 @@ class FaultyPool : public conformance::Pool {
   void resize(unsigned /*core*/, unsigned max) override {
     const std::lock_guard lock(mutex_);
     shape_.max = max;
+  }
+
+  void wait_idle() override {
+    std::unique_lock lock(mutex_);
+    idle_.wait(lock, [this] { return permits_ == 0 || has("idle_at_once"); });
   }
 
   int state() override {
@@ -130,6 +136,7 @@ class FaultyPool : public conformance::Pool {
 conformance::Adapter conformance::adapter() {
   using enum Feature;
   return {.supports = {refusal, reentrant, throwing_tasks, shutdown_now, futures, resize, state,
-                       elastic, threads_first, start_failure, termination_hook},
+                       elastic, threads_first, start_failure, termination_hook, concurrent_resize,
+                       wait_idle},
           .make_pool = [](const Shape& shape) { return std::make_unique<FaultyPool>(shape); }};
 }

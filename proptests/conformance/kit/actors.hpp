@@ -38,8 +38,12 @@ class Signal {
   unsigned count_ = 0;
 };
 
+/// How many tasks to submit where chance needs `many`.
+inline int load(int many) { return is_model_checked() ? 2 : many; }
+
 /// Spins for a random time, so that each round meets a race at another point.
 inline void jitter(std::chrono::microseconds most = std::chrono::microseconds(100)) {
+  if (is_model_checked()) return;
   static std::atomic<unsigned> draws = 0;
   std::seed_seq seed{draws++};
   std::minstd_rand random(seed);
@@ -54,6 +58,7 @@ inline void race(std::initializer_list<Task> actors) {
   std::vector<std::thread> threads;
   for (const Task& actor : actors) {
     threads.emplace_back([&absent, &actor] {
+      if (is_model_checked()) return actor();
       --absent;
       while (absent != 0) std::this_thread::yield();
       jitter();

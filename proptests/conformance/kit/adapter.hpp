@@ -20,17 +20,19 @@ using Task = std::function<void()>;
 
 /// What a pool claims beyond a fixed number of workers on an unbounded queue.
 enum class Feature {
-  refusal,           ///< execute() may race or follow a shutdown, and then returns false.
-  reentrant,         ///< A task, or a task's destructor, may call execute().
-  throwing_tasks,    ///< The pool goes on after a task throws.
-  shutdown_now,      ///< Pool::shutdown_now(), which may race shutdown().
-  futures,           ///< Pool::submit().
-  resize,            ///< Pool::resize().
-  state,             ///< Pool::state().
-  elastic,           ///< Shape::core may be below Shape::max, or 0; Shape::keep_alive.
-  threads_first,     ///< Shape::threads_first.
-  start_failure,     ///< Shape::before_thread_start, with threads that start on demand.
-  termination_hook,  ///< Shape::on_terminated.
+  refusal,            ///< execute() may race or follow a shutdown, and then returns false.
+  reentrant,          ///< A task, or a task's destructor, may call execute().
+  throwing_tasks,     ///< The pool goes on after a task throws.
+  shutdown_now,       ///< Pool::shutdown_now(), which may race shutdown().
+  futures,            ///< Pool::submit().
+  resize,             ///< Pool::resize().
+  state,              ///< Pool::state().
+  elastic,            ///< Shape::core may be below Shape::max, or 0; Shape::keep_alive.
+  threads_first,      ///< Shape::threads_first.
+  start_failure,      ///< Shape::before_thread_start, with threads that start on demand.
+  termination_hook,   ///< Shape::on_terminated.
+  concurrent_resize,  ///< Two calls of Pool::resize() may race.
+  wait_idle,          ///< Pool::wait_idle(), from any number of threads.
 };
 
 /// The pool that a scenario asks for. Unless a feature says otherwise, only `max` matters.
@@ -66,6 +68,9 @@ class Pool {
   virtual std::function<void()> submit(Task /*task*/) { undeclared(); }
 
   virtual void resize(unsigned /*core*/, unsigned /*max*/) { undeclared(); }
+
+  /// Waits until the tasks accepted so far have finished. The pool stays open.
+  virtual void wait_idle() { undeclared(); }
 
   /// The run state, numbered in the order in which the pool passes through its states.
   virtual int state() { undeclared(); }

@@ -50,6 +50,8 @@ bool listen(int from_child, std::chrono::milliseconds deadline, std::string& hea
 
 }  // namespace
 
+bool is_model_checked() { return false; }
+
 void progress() { send({heartbeat}); }
 
 void expect(bool holds, const std::string& otherwise) {

@@ -17,6 +17,10 @@ struct Outcome {
 /// `body` returns what it covered. It has hung if `deadline` passes without a call of progress().
 Outcome isolate(const std::function<std::string()>& body, std::chrono::seconds deadline);
 
+/// Whether the model checker chooses the schedule. A scenario then needs no load and no jitter to
+/// meet a race.
+[[nodiscard]] bool is_model_checked();
+
 /// These two may be called on any thread of the child.
 void progress();
 void expect(bool holds, const std::string& otherwise);

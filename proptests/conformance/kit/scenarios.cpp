@@ -16,7 +16,7 @@ constexpr std::chrono::microseconds brief(100);
 void shutdown_against_watcher(const Adapter& adapter) {
   const auto pool = adapter.make_pool({});
   Ledger ledger;
-  ledger.submit(*pool, 4);
+  ledger.submit(*pool, load(4));
   std::atomic<bool> joined = false;
   std::thread watcher([&] {
     for (int before = pool->state(); !joined; std::this_thread::yield()) {
@@ -64,7 +64,7 @@ void submitters_at_the_bound(const Adapter& adapter) {
 void execute_against_shutdown(const Adapter& adapter) {
   const auto pool = adapter.make_pool({});
   Ledger ledger;
-  const auto submit = [&] { ledger.submit(*pool, 20); };
+  const auto submit = [&] { ledger.submit(*pool, load(20)); };
   race({submit, submit, [&] { pool->shutdown(); }});
   pool->join();
   ledger.submit(*pool, 1);
@@ -75,7 +75,7 @@ void execute_against_shutdown_now(const Adapter& adapter) {
   const auto pool = adapter.make_pool({});
   Ledger ledger;
   std::size_t handed_back = 0;
-  const auto submit = [&] { ledger.submit(*pool, 20); };
+  const auto submit = [&] { ledger.submit(*pool, load(20)); };
   race({submit, submit, [&] { handed_back = pool->shutdown_now(); }});
   pool->join();
   ledger.expect_one_fate_each(handed_back);
@@ -84,7 +84,7 @@ void execute_against_shutdown_now(const Adapter& adapter) {
 void execute_against_execute(const Adapter& adapter) {
   const auto pool = adapter.make_pool({});
   Ledger ledger;
-  const auto submit = [&] { ledger.submit(*pool, 40); };
+  const auto submit = [&] { ledger.submit(*pool, load(40)); };
   race({submit, submit, submit});
   finish(*pool);
   ledger.expect_one_fate_each();
@@ -93,7 +93,19 @@ void execute_against_execute(const Adapter& adapter) {
 void execute_against_resize(const Adapter& adapter) {
   const auto pool = adapter.make_pool({});
   Ledger ledger;
-  race({[&] { ledger.submit(*pool, 100); }, [&] { pool->resize(4, 4); },
+  race({[&] { ledger.submit(*pool, load(100)); },
+        [&] {
+          pool->resize(4, 4);
+          pool->resize(1, 1);
+        }});
+  finish(*pool);
+  ledger.expect_one_fate_each();
+}
+
+void resize_against_resize(const Adapter& adapter) {
+  const auto pool = adapter.make_pool({});
+  Ledger ledger;
+  race({[&] { ledger.submit(*pool, load(100)); }, [&] { pool->resize(4, 4); },
         [&] { pool->resize(1, 1); }});
   finish(*pool);
   ledger.expect_one_fate_each();
@@ -102,9 +114,9 @@ void execute_against_resize(const Adapter& adapter) {
 // No shutdown comes to the rescue: each task must run before the next is submitted.
 void submit_one_at_a_time(Pool& pool) {
   const auto ran = std::make_shared<Signal>();
-  for (unsigned count = 1; count <= 8; ++count) {
+  for (int count = 1; count <= load(8); ++count) {
     execute_or_fail(pool, [ran] { ran->raise(); });
-    ran->await(count);
+    ran->await(static_cast<unsigned>(count));
     jitter(3 * brief);
   }
 }
@@ -168,7 +180,7 @@ void shutdown_with_a_backlog(const Adapter& adapter) {
   const auto pool = adapter.make_pool({});
   Blockade both_workers(*pool, 2);
   Ledger ledger;
-  ledger.submit(*pool, 20);
+  ledger.submit(*pool, load(20));
   pool->shutdown();
   both_workers.release();
   pool->join();
@@ -185,6 +197,35 @@ void backlog_of_throwing_tasks(const Adapter& adapter) {
   ledger.expect_one_fate_each();
 }
 
+// The workers may not even have reached their first wait.
+void construct_then_destroy(const Adapter& adapter) { finish(*adapter.make_pool({})); }
+
+void wait_for_idle(const Adapter& adapter) {
+  const auto pool = adapter.make_pool({});
+  std::atomic<int> finished = 0;
+  for (int batch = 1; batch <= 2; ++batch) {
+    for (int i = 0; i < load(20); ++i) execute_or_fail(*pool, [&] { ++finished; });
+    pool->wait_idle();
+    expect(finished == batch * load(20), "the wait for idle ended before a task did");
+  }
+  finish(*pool);
+}
+
+void several_wait_for_idle(const Adapter& adapter) {
+  const auto pool = adapter.make_pool({.core = 1, .max = 1});
+  std::atomic<bool> finished = false;
+  execute_or_fail(*pool, [&] {
+    jitter(3 * brief);
+    finished = true;
+  });
+  const auto wait = [&] {
+    pool->wait_idle();
+    expect(finished, "the wait for idle ended before a task did");
+  };
+  race({wait, wait});
+  finish(*pool);
+}
+
 void shutdown_against_parking(const Adapter& adapter) {
   const auto pool = adapter.make_pool({});
   Blockade both_workers(*pool, 2);
@@ -197,7 +238,7 @@ void shutdown_against_shutdown_now(const Adapter& adapter) {
   std::atomic<int> hook_runs = 0;
   const auto pool = adapter.make_pool({.on_terminated = [&] { ++hook_runs; }});
   Ledger ledger;
-  ledger.submit(*pool, 4);
+  ledger.submit(*pool, load(4));
   race({[&] { pool->shutdown(); }, [&] { pool->shutdown_now(); }});
   pool->join();
   expect(hook_runs == 1, "the termination hook ran " + std::to_string(hook_runs) + " times");
@@ -260,6 +301,7 @@ const std::vector<Scenario>& scenarios() {
       SCENARIO(OneFate, execute_against_shutdown, refusal),
       SCENARIO(OneFate, execute_against_shutdown_now, refusal, shutdown_now),
       SCENARIO(OneFate, execute_against_resize, resize),
+      SCENARIO(OneFate, resize_against_resize, resize, concurrent_resize),
       SCENARIO(NoStranding, park_against_wake),
       SCENARIO(NoStranding, two_tasks_wake_two_workers),
       SCENARIO(NoStranding, execute_against_last_timeout, elastic),
@@ -267,6 +309,9 @@ const std::vector<Scenario>& scenarios() {
       SCENARIO(GrowsFirst, submit_against_retiring_worker, elastic, threads_first),
       SCENARIO(Drains, shutdown_with_a_backlog),
       SCENARIO(Drains, backlog_of_throwing_tasks, throwing_tasks),
+      SCENARIO(IdleWaitsEnd, wait_for_idle, wait_idle),
+      SCENARIO(IdleWaitsEnd, several_wait_for_idle, wait_idle),
+      SCENARIO(Terminates, construct_then_destroy),
       SCENARIO(Terminates, shutdown_against_parking),
       SCENARIO(Terminates, shutdown_against_shutdown_now, shutdown_now, termination_hook),
       SCENARIO(Joined, join_against_thread_exit),
