@@ -6,7 +6,7 @@ option(CTLPOOL_BENCH "Build the benchmarks" OFF)
 option(CTLPOOL_SANITIZE "Build the Catch2 tests and the examples with ASan and UBSan" ON)
 
 set(catch_parts proptests proptests/against_spec)
-set(all_parts specs models models/mutants ${catch_parts} proptests/conformance proptests/vendoring
+set(all_parts specs check check/tests models models/mutants ${catch_parts} proptests/conformance proptests/vendoring
               tsan docs/examples .tools)
 set(CTLPOOL_PARTS "${all_parts}" CACHE STRING "The folders of checks and tests to configure")
 foreach(part IN LISTS CTLPOOL_PARTS)

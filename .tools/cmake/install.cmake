@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# The headers, the model harness, the CMake and pkg-config packages, and the CPack archive.
+# The headers, the model harness, the checker, the CMake and pkg-config packages, and the CPack archive.
 
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
@@ -21,6 +21,21 @@ foreach(file IN LISTS model_files)
   install(FILES "models/support/${file}" DESTINATION "${model_dir}")
   target_sources(ctlpool_installed_model INTERFACE "$<INSTALL_INTERFACE:${model_dir}/${file}>")
 endforeach()
+
+# So is the checker, laid out as in the checkout, with the parts of the harness and of ./run that it
+# shares.
+set(checker_dir "${CMAKE_INSTALL_DATADIR}/ctlpool")
+install(DIRECTORY check DESTINATION "${checker_dir}" USE_SOURCE_PERMISSIONS
+        REGEX "/(tests|ourselves|review.*|CMakeLists.txt|__pycache__)$" EXCLUDE)
+install(DIRECTORY models/support DESTINATION "${checker_dir}/models" FILES_MATCHING
+        REGEX "/(search|systematic|footprint|counterexample|evidence|observer)\\.[ch]pp$"
+        PATTERN relacy.hpp)
+install(FILES .tools/checks.py .tools/html_report.py .tools/report.css .tools/summaries.py
+        DESTINATION "${checker_dir}/.tools")
+file(RELATIVE_PATH command_from_bin "${CMAKE_INSTALL_FULL_BINDIR}"
+     "${CMAKE_INSTALL_FULL_DATADIR}/ctlpool/check/command.py")
+file(CREATE_LINK "${command_from_bin}" "${PROJECT_BINARY_DIR}/ctlpool-check" SYMBOLIC)
+install(FILES "${PROJECT_BINARY_DIR}/ctlpool-check" TYPE BIN)
 
 install(TARGETS ctlpool ctlpool_installed_model EXPORT ctlpool
         INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")

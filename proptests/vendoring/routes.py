@@ -21,6 +21,35 @@ target_link_libraries(app PRIVATE {library})
 add_library(bystander OBJECT EXCLUDE_FROM_ALL "{source}")
 """
 
+CHECKED_HOST = """\
+cmake_minimum_required(VERSION 3.21)
+project(host {language})
+{obtain}
+add_executable(checked "{source}")
+target_link_libraries(checked PRIVATE ctlpool::check {libraries})
+"""
+
+TEST_CASES = """\
+#include <gtest/gtest.h>
+#include <atomic>
+#include <cassert>
+#include <thread>
+int commits(bool racy) {
+  std::atomic<int> left{2}, count{0};
+  const auto finish = [&] {
+    const int seen = --left;
+    if ((racy ? left.load() : seen) == 0) ++count;
+  };
+  std::thread other(finish);
+  finish();
+  other.join();
+  return count;
+}
+TEST(Upload, Fixed) { EXPECT_EQ(commits(false), 1); }
+TEST(Upload, Racy) { EXPECT_EQ(commits(true), 1); }
+TEST(Upload, Asserts) { assert(commits(true) == 1); }
+"""
+
 
 class Routes(Trial):
     def expect_a_task_to_run(self, *arguments: str | Path) -> None:
@@ -123,6 +152,36 @@ class Routes(Trial):
         [prefix] = self.folder.glob("ctlpool-*")
         self.configure_host("find_package(ctlpool REQUIRED)", f"-DCMAKE_PREFIX_PATH={prefix}")
         self.expect_the_host_to_run_a_task()
+
+    def test_checkers_in_a_subdirectory(self) -> None:
+        self.copy_checkout()
+        self.write("cases.cpp", TEST_CASES)
+        self.write("model.cpp", "#include <ctlpool/model/model.hpp>\n"
+                   "using namespace ctlpool::model;\n"
+                   'const Model stuck({"stuck"}, [] { Gate().wait(); });\n')
+        self.write("CMakeLists.txt", CHECKED_HOST.format(
+            language="CXX", obtain="add_subdirectory(ctlpool)", source="cases.cpp",
+            libraries="gtest gtest_main") + "add_executable(models model.cpp)\n"
+            "target_link_libraries(models PRIVATE ctlpool::model)\n")
+        self.call("cmake", "-S.", "-Bbuild", "-GNinja", "-DCMAKE_CXX_FLAGS=-DNDEBUG")
+        self.call("cmake", "--build", "build", "--parallel", "1")
+        self.assertIn("NoDeadlock", self.call("build/models", status=1))
+        self.environment["CTLPOOL_CHECK"] = "--jobs 1 --seconds 600 --preemptions 2 --samples 20"
+        self.assertIn("  Racy\n", self.call("build/checked", "--gtest_list_tests"))
+        self.assertIn("[  PASSED  ] 1 test", self.call("build/checked", "--gtest_filter=*Fixed"))
+        self.assertIn("[  FAILED  ] Upload.Racy",
+                      self.call("build/checked", "--gtest_filter=*Racy", status=1))
+        self.call("build/checked", "--gtest_filter=*Asserts", status=1)
+
+    def test_installed_checker_target(self) -> None:
+        """check/tests/test_commands.py compiles the same installed sources, and runs them."""
+        prefix = self.install()
+        self.write("main.c", "int main(void) { return 0; }\n")
+        self.write("CMakeLists.txt", CHECKED_HOST.format(
+            language="C", obtain="find_package(ctlpool REQUIRED)", source="main.c", libraries=""))
+        self.call("cmake", "-S.", "-Bbuild", "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}")
+        self.assertRegex(self.call("ninja", "-Cbuild", "-t", "commands", "checked"),
+                         r"(?s)-fsanitize=thread[^\n]*main\.c.*-o checked [^\n]*libctlpool_check")
 
     def test_model_harness(self) -> None:
         prefix = self.install()

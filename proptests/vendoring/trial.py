@@ -37,7 +37,7 @@ class Trial(unittest.TestCase):
         """What a clone would hold if the present edits were committed."""
         copy = self.folder / "ctlpool"
         shutil.copytree(KERNEL, copy / "kernel")
-        for name in (".tools", "models"):
+        for name in (".tools", "check", "models"):
             shutil.copytree(ROOT / name, copy / name)
         for name in ("CMakeLists.txt", "LICENSE"):
             shutil.copy(ROOT / name, copy)

@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: MIT
+// Waits that another thread's call ends: condition variables, barriers and futexes. The standard
+// library builds atomic waits, latches, semaphores and futures on the last.
+#include <linux/futex.h>
+#include <sys/syscall.h>
+
+#include <cerrno>
+#include <climits>
+
+#include "../execution/atomics.hpp"
+#include "../execution/trace.hpp"
+#include "clocks.hpp"
+#include "locks.hpp"
+#include "replace.hpp"
+
+namespace ctlpool::check {
+namespace {
+
+unsigned waiters_in(const volatile void* queue) {
+  unsigned count = 0;
+  for (const Thread* const thread : scheduler.live_threads()) {
+    if (thread->wait != nullptr && thread->wait->queue == queue) ++count;
+  }
+  return count;
+}
+
+Thread& end_wait_of(const volatile void* queue, unsigned skipped) {
+  Thread& waiter = **std::find_if(
+      scheduler.live_threads().begin(), scheduler.live_threads().end(), [&](const Thread* thread) {
+        return thread->wait != nullptr && thread->wait->queue == queue && skipped-- == 0;
+      });
+  Wait& wait = *waiter.wait;
+  wait.queue = nullptr;
+  wait.deadline = never;
+  wait.may_end_spuriously = false;
+  if (const Wait* const next = wait.once_notified) {
+    wait.what = next->what;
+    wait.object = next->object;
+    wait.holder = next->holder;
+  }
+  return waiter;
+}
+
+/// Wakes any `most` of the waiters, and returns how many there were to wake.
+template <class Each>
+unsigned wake(const volatile void* queue, unsigned most, const Each& each) {
+  Cause& cause = *sync_object(queue).cause;
+  const unsigned waiting = waiters_in(queue);
+  const unsigned woken = std::min(waiting, most);
+  for (unsigned done = 0; done < woken; ++done) {
+    Thread& waiter = end_wait_of(queue, woken < waiting ? scheduler.choose(waiting - done) : 0);
+    each(waiter);
+    record(Role::notify, "notifies", {queue, waiter.id});
+  }
+  if (woken == 0 && !self->spin.is_spinning())
+    record(Role::lost_notify, "notifies nobody on", {queue});
+  woken != 0 ? scheduler.modify(cause) : scheduler.depend_on(cause);
+  return woken;
+}
+
+int notify(pthread_cond_t* condition, unsigned most) {
+  scheduler.step({.cause = sync_object(condition).cause, .finds = waiters_in(condition)});
+  use(condition);
+  wake(condition, most, [](Thread&) {});
+  return 0;
+}
+
+int wait_for_condition(pthread_cond_t* condition, pthread_mutex_t* mutex, Nanoseconds deadline) {
+  Cause& cause = *sync_object(condition).cause;
+  scheduler.step({.cause = &cause, .publishes = true});  // a notifier need not hold the mutex
+  scheduler.modify(*use(condition).cause);
+  const unsigned depth = std::exchange(mutex->__data.__count, 1U);
+  if (const int error = give_up_mutex(mutex)) return error;
+  record(self->spin.is_spinning() ? Role::routine : Role::sleep, "waits on", {condition});
+
+  const Wait relock = wait_for_mutex(mutex, never);
+  Wait wait{"waits for a notification on", condition, deadline, true, nullptr, condition, &relock,
+            sync_object(mutex).cause};
+  const Wake why =
+      scheduler.await({&cause}, wait, [&] { return wait.queue == nullptr && is_unlocked(mutex); });
+  if (why == Wake::met) {
+    take_mutex(mutex);
+  } else {
+    scheduler.modify(cause);
+    self->just_resumed = true;
+    lock_mutex(mutex, never);
+  }
+  mutex->__data.__count = depth;
+  return why == Wake::timed_out ? ETIMEDOUT : 0;
+}
+
+long fail_with(int error) {
+  errno = error;
+  return -1;
+}
+
+long wait_on_futex(const int* word, int expected, Nanoseconds deadline) {
+  Cause& cause = *sync_object(word).cause;
+  scheduler.step({.cause = &cause, .finds = static_cast<unsigned>(*word)});
+  if (load_newest({word, sizeof *word}) != static_cast<unsigned>(expected))
+    return fail_with(EAGAIN);
+  scheduler.modify(cause);
+  record(self->spin.is_spinning() ? Role::routine : Role::sleep, "waits on",
+         {word, nobody, expected});
+  Wait wait{"waits for a notification on", word, deadline, true, nullptr, word};
+  const Wake why = scheduler.await({&cause}, wait, [&] { return wait.queue == nullptr; });
+  why == Wake::met ? scheduler.depend_on(cause) : scheduler.modify(cause);
+  return why == Wake::timed_out ? fail_with(ETIMEDOUT) : 0;
+}
+
+long futex(const int* word, int operation, int value, const timespec* time, unsigned bitset) {
+  const int command = operation & FUTEX_CMD_MASK;
+  const bool has_bitset = command == FUTEX_WAIT_BITSET || command == FUTEX_WAKE_BITSET;
+  if (has_bitset && bitset != FUTEX_BITSET_MATCH_ANY) give_up("the checker has no futex bitsets");
+  if (command == FUTEX_WAIT) {
+    return wait_on_futex(word, value,
+                         time != nullptr ? scheduler.deadline_after(duration_of(*time)) : never);
+  }
+  if (command == FUTEX_WAIT_BITSET) {
+    const clockid_t clock =
+        (operation & FUTEX_CLOCK_REALTIME) != 0 ? CLOCK_REALTIME : CLOCK_MONOTONIC;
+    return wait_on_futex(word, value, deadline_of(time, clock));
+  }
+  if (command != FUTEX_WAKE && command != FUTEX_WAKE_BITSET) {
+    give_up("the checker cannot control futex operation %d", command);
+  }
+  scheduler.step({.cause = sync_object(word).cause, .finds = waiters_in(word)});
+  return wake(word, static_cast<unsigned>(value),
+              [](Thread& waiter) { self->release(waiter.clock); });
+}
+
+}  // namespace
+
+REPLACE(int, pthread_cond_wait, pthread_cond_t* condition, pthread_mutex_t* mutex) {
+  ENTER_OR_FORWARD(pthread_cond_wait, condition, mutex);
+  return wait_for_condition(condition, mutex, never);
+}
+REPLACE(int, pthread_cond_timedwait, pthread_cond_t* condition, pthread_mutex_t* mutex,
+        const timespec* time) {
+  ENTER_OR_FORWARD(pthread_cond_timedwait, condition, mutex, time);
+  const bool is_monotonic = (condition->__data.__wrefs & 2) != 0;  // as pthread_cond_init left it
+  return wait_for_condition(condition, mutex,
+                            deadline_of(time, is_monotonic ? CLOCK_MONOTONIC : CLOCK_REALTIME));
+}
+REPLACE(int, pthread_cond_clockwait, pthread_cond_t* condition, pthread_mutex_t* mutex,
+        clockid_t clock, const timespec* time) {
+  ENTER_OR_FORWARD(pthread_cond_clockwait, condition, mutex, clock, time);
+  return wait_for_condition(condition, mutex, deadline_of(time, clock));
+}
+REPLACE(int, pthread_cond_signal, pthread_cond_t* condition) {
+  ENTER_OR_FORWARD(pthread_cond_signal, condition);
+  return notify(condition, 1);
+}
+REPLACE(int, pthread_cond_broadcast, pthread_cond_t* condition) {
+  ENTER_OR_FORWARD(pthread_cond_broadcast, condition);
+  return notify(condition, UINT_MAX);
+}
+// glibc waits here until no thread is left asleep on it.
+REPLACE(int, pthread_cond_destroy, pthread_cond_t* condition) {
+  ENTER_OR_FORWARD(pthread_cond_destroy, condition);
+  if (!scheduler.is_alone()) {
+    Wait wait{"waits for the sleepers to leave before it destroys", condition};
+    Cause& cause = *sync_object(condition).cause;
+    scheduler.await({&cause}, wait, [=] { return waiters_in(condition) == 0; });
+    scheduler.depend_on(cause);
+  }
+  access(condition, 1, Touch::write);
+  return 0;
+}
+
+REPLACE(int, pthread_barrier_init, pthread_barrier_t* barrier,
+        const pthread_barrierattr_t* attributes, unsigned count) {
+  ENTER_OR_FORWARD(pthread_barrier_init, barrier, attributes, count);
+  access(barrier, 1, Touch::write);
+  *reinterpret_cast<unsigned*>(barrier) = count;
+  return count != 0 ? 0 : EINVAL;
+}
+REPLACE(int, pthread_barrier_destroy, pthread_barrier_t* barrier) {
+  ENTER_OR_FORWARD(pthread_barrier_destroy, barrier);
+  access(barrier, 1, Touch::write);
+  return 0;
+}
+REPLACE(int, pthread_barrier_wait, pthread_barrier_t* barrier) {
+  ENTER_OR_FORWARD(pthread_barrier_wait, barrier);
+  scheduler.step({.cause = sync_object(barrier).cause, .publishes = true});
+  SyncObject& object = use(barrier);
+  self->release(object.released);
+  scheduler.modify(*object.cause);
+  if (waiters_in(barrier) + 1 == *reinterpret_cast<unsigned*>(barrier)) {
+    self->acquire(object.released);
+    wake(barrier, UINT_MAX, [&](Thread& waiter) { waiter.acquire(object.released); });
+    return PTHREAD_BARRIER_SERIAL_THREAD;
+  }
+  record(Role::sleep, "waits at", {barrier});
+  Wait wait{.what = "waits at the barrier", .object = barrier, .queue = barrier};
+  scheduler.await({object.cause}, wait, [&] { return wait.queue == nullptr; });
+  scheduler.depend_on(*object.cause);
+  return 0;
+}
+
+REPLACE(long, syscall, long number, long a, long b, long c, long d, long e, long f) {
+  if (const Entry entry{CALLER}) {
+    if (number == SYS_futex) {
+      return futex(reinterpret_cast<const int*>(a), static_cast<int>(b), static_cast<int>(c),
+                   reinterpret_cast<const timespec*>(d), static_cast<unsigned>(f));
+    }
+    if (number == SYS_getrandom) note_entropy("getrandom");
+    if (number == SYS_clone || number == SYS_membarrier) {
+      give_up("the checker cannot control syscall(%s)",
+              number == SYS_clone ? "SYS_clone" : "SYS_membarrier");
+    }
+  }
+  return REAL(syscall)(number, a, b, c, d, e, f);
+}
+
+}  // namespace ctlpool::check

@@ -1,0 +1,322 @@
+// SPDX-License-Identifier: MIT
+#include "atomics.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "heap.hpp"
+#include "livelock.hpp"
+#include "scheduler.hpp"
+#include "shadow.hpp"
+#include "trace.hpp"
+
+namespace ctlpool::check {
+
+struct Store {
+  Bits value;
+  VectorClock released;  ///< By the heads of the release sequences that it is in.
+  VectorClock seen;      ///< For each thread, the epoch in which it first wrote or read it.
+  /// The number of the first seq_cst fence after a seq_cst operation wrote or read it; 0 if none
+  /// has.
+  unsigned ordered_from;
+};
+
+/// The newest stores to one atomic, in their modification order.
+struct Stores {
+  static constexpr unsigned kept = 8;
+
+  Store& aged(unsigned age) { return *ring[(newest + kept - age) % kept]; }
+
+  Store& add(Bits value) {
+    newest = (newest + 1) % kept;
+    count = std::min(count + 1, kept);
+    newest_is_cas = false;
+    if (ring[newest] == nullptr) ring[newest] = arena_new<Store>();
+    Store& store = aged(0);
+    store.value = value;
+    store.released.clear();
+    store.seen.clear();
+    store.ordered_from = 0;
+    return store;
+  }
+
+  std::array<Store*, kept> ring{};
+  unsigned newest = 0;
+  unsigned count = 0;
+  bool newest_is_cas = false;
+};
+
+namespace {
+
+/// The total order of seq_cst operations is the order in which they run. Entry n - 1 holds all that
+/// happens before one of the first n fences.
+constinit List<VectorClock*> fenced;
+constinit Cause fence_order{.bit = std::uint64_t{1} << 62};
+
+bool acquires(Order order) { return order != Order::relaxed && order != Order::release; }
+bool releases(Order order) { return order >= Order::release; }
+
+template <class Use>
+auto with_integer(AtomicCell cell, const Use& use) {
+  void* const memory = const_cast<void*>(cell.memory);
+  if (cell.size == 4) return use(static_cast<std::uint32_t*>(memory));
+  if (cell.size == 8) return use(static_cast<std::uint64_t*>(memory));
+  if (cell.size == 1) return use(static_cast<std::uint8_t*>(memory));
+  return use(static_cast<std::uint16_t*>(memory));
+}
+
+bool is_integer(AtomicCell cell) { return std::has_single_bit(cell.size) && cell.size <= 8; }
+
+Bits read_memory(AtomicCell cell) {
+  if (is_integer(cell)) return with_integer(cell, [](const auto* at) { return Bits{*at}; });
+  Bits value = 0;
+  std::memcpy(&value, const_cast<const void*>(cell.memory), cell.size);
+  return value;
+}
+
+void write_memory(AtomicCell cell, Bits value) {
+  if (!is_integer(cell))
+    return (void)std::memcpy(const_cast<void*>(cell.memory), &value, cell.size);
+  with_integer(cell, [value]<class T>(T* at) { *at = static_cast<T>(value); });
+}
+
+Bits apply(Update how, Bits value, Bits operand) {
+  const std::array<Bits, 7> results{operand,           value + operand, value - operand,
+                                    value & operand,   value | operand, value ^ operand,
+                                    ~(value & operand)};
+  return results[static_cast<unsigned>(how)];
+}
+
+bool has_seen(const VectorClock& clock, const Store& store) {
+  for (unsigned thread = 0; thread < store.seen.size(); ++thread) {
+    if (store.seen[thread] != 0 && store.seen[thread] <= clock[thread]) return true;
+  }
+  return false;
+}
+
+/// Whether coherence or the seq_cst order forbids the running thread to read an older store.
+bool hides_older_stores(const Store& store, Order order) {
+  if (has_seen(self->clock, store)) return true;
+  if (order == Order::seq_cst && store.ordered_from != 0) return true;
+  const unsigned fences = order == Order::seq_cst ? fenced.size() : self->clock.fences;
+  if (fences == 0) return false;
+  return (store.ordered_from != 0 && store.ordered_from <= fences) ||
+         has_seen(*fenced[fences - 1], store);
+}
+
+/// libstdc++ 12 keeps atomic<shared_ptr>'s lock in the low bit of a pointer, and load() unlocks it
+/// with a relaxed subtraction. Taken at its word, that makes every use of the class a data race.
+bool is_shared_ptr_unlock(AtomicCell cell, Update how, Bits operand, Stores& stores) {
+  if (how != Update::sub || operand != 1 || cell.size != sizeof(void*) || !stores.newest_is_cas)
+    return false;
+  const auto pointer = static_cast<Address>(stores.aged(0).value - 1);
+  return pointer % 16 == 0 && (pointer == 0 || is_in_heap(pointer));
+}
+
+/// One operation on one atomic.
+class AtomicAccess {
+ public:
+  explicit AtomicAccess(AtomicCell cell) : cell_(cell), object_(sync_object(cell.memory)) {}
+
+  void step(bool may_write) {
+    const Bits value = read_memory(cell_);
+    scheduler.step({.cause = object_.cause,
+                    .finds = static_cast<std::uint64_t>(value ^ (value >> 64)),
+                    .publishes = may_write});
+  }
+
+  Stores& begin(Touch touch) {
+    access(cell_.memory, cell_.size, touch);
+    if (object_.stores == nullptr) object_.stores = arena_new<Stores>();
+    Stores& stores = *object_.stores;
+    const Bits value = read_memory(cell_);
+    if (object_.size != cell_.size || stores.aged(0).value != value) {  // it was written plainly
+      object_.size = cell_.size;
+      stores.count = 0;
+      stores.add(value);
+    }
+    merge_overlapping();
+    return stores;
+  }
+
+  void read(Store& store, Order order) {
+    (acquires(order) ? self->clock : self->fence_acquires).join(store.released);
+    // A seq_cst load can bind later ones, so it is then a write as far as the search goes.
+    const bool binds = order == Order::seq_cst && store.ordered_from == 0 && store.seen.size() != 0;
+    binds ? scheduler.modify(*object_.cause) : scheduler.depend_on(*object_.cause);
+    see(store, order);
+  }
+
+  void write(Bits value, Order order, const Store* continued) {
+    if (is_watching_for_livelock()) note_write(object_.address, static_cast<std::uint64_t>(value));
+    write_memory(cell_, value);
+    Store& store = object_.stores->add(read_memory(cell_));
+    see(store, order);
+    if (continued != nullptr) store.released.join(continued->released);
+    releases(order) ? self->release(store.released) : store.released.join(self->fence_released);
+    scheduler.modify(*object_.cause);
+  }
+
+  void record_value(Role role, const char* action, Bits value) const {
+    constexpr Bits largest_shown = 99999;  // beyond are addresses and packed fields
+    Detail detail{cell_.memory};
+    if (value <= largest_shown) detail.value = static_cast<std::int64_t>(value);
+    record(role, action, detail);
+  }
+
+ private:
+  static void see(Store& store, Order order) {
+    if (store.seen[self->id] == 0) store.seen.set(self->id, self->clock[self->id]);
+    if (order != Order::seq_cst) return;
+    scheduler.depend_on(fence_order);
+    if (store.ordered_from == 0) store.ordered_from = fenced.size() + 1;
+  }
+
+  /// C++ gives no meaning to atomics of different sizes in one place, but libraries use them. Such
+  /// an access is never stale, and acquires what the others released.
+  void merge_overlapping() {
+    for (SyncObject* other = object_.neighbour; other != &object_; other = other->neighbour) {
+      if (other->size == 0 || other->address >= object_.address + cell_.size ||
+          object_.address >= other->address + other->size) {
+        continue;
+      }
+      object_.stores->count = 1;
+      object_.stores->aged(0).released.join(other->stores->aged(0).released);
+    }
+  }
+
+  AtomicCell cell_;
+  SyncObject& object_;
+};
+
+}  // namespace
+
+Bits atomic_load(AtomicCell cell, Order order, void* pc) {
+  const Entry entry(pc);
+  if (!entry) return read_memory(cell);
+  AtomicAccess atomic(cell);
+  atomic.step(false);
+  Stores& stores = atomic.begin(Touch::atomic_read);
+  unsigned oldest = 0;
+  while (oldest + 1 < stores.count && !hides_older_stores(stores.aged(oldest), order)) ++oldest;
+  const unsigned age = scheduler.inject(scheduler.left.stale_reads, oldest);
+  Store& store = stores.aged(age);
+  atomic.read(store, order);
+  atomic.record_value(age == 0 ? Role::routine : Role::notable, age == 0 ? "loads" : "loads STALE",
+                      store.value);
+  return store.value;
+}
+
+void atomic_store(AtomicCell cell, Bits value, Order order, void* pc) {
+  const Entry entry(pc);
+  if (!entry) return write_memory(cell, value);
+  AtomicAccess atomic(cell);
+  atomic.step(true);
+  atomic.begin(Touch::atomic_write);
+  atomic.write(value, order, nullptr);
+  atomic.record_value(self->spin.is_spinning() ? Role::routine : Role::notable, "stores", value);
+}
+
+Bits atomic_update(AtomicCell cell, Update how, Bits operand, Order order, void* pc) {
+  const Entry entry(pc);
+  if (!entry) {
+    const Bits old = read_memory(cell);
+    write_memory(cell, apply(how, old, operand));
+    return old;
+  }
+  AtomicAccess atomic(cell);
+  atomic.step(true);
+  Stores& stores = atomic.begin(Touch::atomic_write);
+  Store& old = stores.aged(0);
+  if (order == Order::relaxed && is_shared_ptr_unlock(cell, how, operand, stores))
+    order = Order::release;
+  atomic.read(old, order);
+  atomic.write(apply(how, old.value, operand), order, &old);
+  atomic.record_value(self->spin.is_spinning() ? Role::routine : Role::notable, "updates",
+                      read_memory(cell));
+  return old.value;
+}
+
+bool atomic_compare_exchange(AtomicCell cell, Comparison& comparison, void* pc) {
+  const Entry entry(pc);
+  if (!entry) {
+    const Bits expected = std::exchange(comparison.expected, read_memory(cell));
+    if (expected == comparison.expected) write_memory(cell, comparison.desired);
+    return expected == comparison.expected;
+  }
+  AtomicAccess atomic(cell);
+  atomic.step(true);
+  const bool matches = read_memory(cell) == comparison.expected;
+  const bool succeeds =
+      matches && !(comparison.weak && scheduler.inject(scheduler.left.spurious) != 0);
+  Stores& stores = atomic.begin(succeeds ? Touch::atomic_write : Touch::atomic_read);
+  Store& old = stores.aged(0);
+  atomic.read(old, succeeds ? comparison.success : comparison.failure);
+  comparison.expected = old.value;
+  if (succeeds) {
+    atomic.write(comparison.desired, comparison.success, &old);
+    stores.newest_is_cas = true;
+  }
+  atomic.record_value(self->spin.is_spinning() ? Role::routine : Role::notable,
+                      succeeds  ? "wins a CAS on"
+                      : matches ? "spuriously loses a CAS on"
+                                : "loses a CAS on",
+                      read_memory(cell));
+  return succeeds;
+}
+
+void atomic_fence(Order order, void* pc) {
+  const Entry entry(pc);
+  if (!entry) return;
+  Thread& thread = *self;
+  if (order == Order::seq_cst) scheduler.step({});
+  if (acquires(order)) thread.acquire(thread.fence_acquires);
+  if (order == Order::seq_cst) {
+    auto* const so_far = arena_new<VectorClock>();
+    if (!fenced.empty()) so_far->join(*fenced[fenced.size() - 1]);
+    so_far->join(thread.clock);
+    fenced.push_back(so_far);
+    thread.clock.fences = fenced.size();
+    scheduler.modify(fence_order);
+  }
+  if (releases(order)) thread.release(thread.fence_released);
+}
+
+bool swap_large_atomic(std::size_t size, void* memory, const void* desired, void* old,
+                       const void* expected, void* pc) {
+  const Entry entry(pc);
+  SyncObject* const object = entry ? &sync_object(memory) : nullptr;
+  if (entry) scheduler.step({.cause = object->cause, .publishes = desired != nullptr});
+  const bool stores =
+      desired != nullptr && (expected == nullptr || std::memcmp(memory, expected, size) == 0);
+  if (entry) {
+    access(memory, size, stores ? Touch::atomic_write : Touch::atomic_read);
+    self->acquire(object->released);
+    if (stores) self->release(object->released);
+    stores ? scheduler.modify(*object->cause) : scheduler.depend_on(*object->cause);
+    record(stores ? Role::notable : Role::routine, stores ? "stores" : "loads", {memory});
+  }
+  auto* const bytes = static_cast<char*>(memory);
+  for (std::size_t index = 0; index < size; ++index) {  // `old` and `desired` may be one buffer
+    const char was = bytes[index];
+    if (stores) bytes[index] = static_cast<const char*>(desired)[index];
+    if (old != nullptr) static_cast<char*>(old)[index] = was;
+  }
+  return stores;
+}
+
+Bits load_newest(AtomicCell cell) {
+  AtomicAccess atomic(cell);
+  Store& store = atomic.begin(Touch::atomic_read).aged(0);
+  atomic.read(store, Order::relaxed);
+  return store.value;
+}
+
+void publish(AtomicCell cell, Bits value) {
+  AtomicAccess atomic(cell);
+  Stores& stores = atomic.begin(Touch::atomic_write);
+  atomic.write(value, Order::release, nullptr);
+  stores.count = 1;
+}
+
+}  // namespace ctlpool::check

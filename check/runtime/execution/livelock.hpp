@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: MIT
+// Ends an execution that does not end by itself: as a livelock if it goes round in a circle, and
+// otherwise as one that passed the limit on steps.
+#pragma once
+
+#include <cstdint>
+
+#include "thread.hpp"
+
+namespace ctlpool::check {
+
+inline constinit bool watching_for_livelock = false;
+[[nodiscard]] inline bool is_watching_for_livelock() { return watching_for_livelock; }
+
+void count_steps(unsigned steps);
+void note_clock_reading();
+/// While it is watching, each write must be noted with its value.
+void note_write(Address address, std::uint64_t value);
+
+}  // namespace ctlpool::check

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: MIT
+// Which thread runs next, and what time it is.
+//
+// A thread calls step() or await() before each operation whose order against other threads matters.
+// From there to its next such call nothing interrupts it. The operation then names what it read
+// and wrote, with depend_on() and modify(): the search skips orders that differ in nothing else.
+#pragma once
+
+#include <cstdint>
+
+#include "chooser.hpp"
+#include "thread.hpp"
+
+namespace ctlpool::check {
+
+struct Operation {
+  Cause* cause = nullptr;
+  std::uint64_t finds = 0;  ///< The value that it will meet, to tell a spin from progress.
+  bool publishes = false;   ///< Others may see the thread's plain writes after it.
+  bool preemptible = true;  ///< False if it can only enable others, or nothing can disable it.
+};
+
+struct Wait {
+  const char* what = "";  ///< "waits to lock"
+  const volatile void* object = nullptr;
+  Nanoseconds deadline = never;
+  bool may_end_spuriously = false;
+  unsigned (*holder)(const volatile void* object) = nullptr;
+  /// The condition, futex or barrier whose notification it is queued for.
+  const volatile void* queue = nullptr;
+  const Wait* once_notified = nullptr;  ///< For a condition: the wait for its mutex.
+  Cause* next_cause = nullptr;          ///< That mutex's.
+  unsigned joins = nobody;
+
+  bool (*is_met)(const void* context) = nullptr;
+  const void* context = nullptr;
+};
+
+enum class Wake : std::uint8_t { met, timed_out, spurious };
+
+class Scheduler {
+ public:
+  /// Steps that a thread may take in a spin, and otherwise without waiting, before it gives way.
+  static constexpr unsigned longest_spin = 2000;
+  static constexpr unsigned longest_stint = 1000;
+  static constexpr Nanoseconds start_time = 1'000'000'000'000;
+
+  /// Makes the caller the main thread.
+  void begin();
+  /// A thread that has not run yet. All that the running one has done happens before it.
+  Thread& add_thread();
+  void end_thread();
+  /// The program's last step.
+  void finish();
+  void note_joined() { --unjoined_; }
+
+  void step(const Operation& operation);
+  /// A step that also waits until `is_met()`, which any thread may evaluate.
+  template <class IsMet>
+  Wake await(const Operation& operation, Wait& wait, const IsMet& is_met) {
+    wait.is_met = [](const void* context) { return (*static_cast<const IsMet*>(context))(); };
+    wait.context = &is_met;
+    return step_and_wait(operation, wait);
+  }
+  /// Stands for many plain accesses, so that a loop of them cannot keep the others from running.
+  void step_after_accesses();
+  void yield();
+
+  [[nodiscard]] unsigned choose(unsigned count);
+  /// 0, or which of `faults` faults happens here. It is then taken from `budget`.
+  [[nodiscard]] unsigned inject(unsigned& budget, unsigned faults = 1);
+
+  void depend_on(const Cause& cause);
+  void modify(Cause& cause);
+  void conflict_with_everything() { chooser_.stretch.current.writes = ~std::uint64_t{0}; }
+
+  /// A step that reads the clock.
+  [[nodiscard]] Nanoseconds read_clock();
+  [[nodiscard]] Nanoseconds deadline_after(Nanoseconds duration);
+  /// A wait may always end late. Those of a long polling loop do, by up to a second, or an hour of
+  /// polling would take millions of steps.
+  [[nodiscard]] Nanoseconds stretched(Nanoseconds deadline);
+
+  [[nodiscard]] const List<Thread*>& threads() const { return threads_; }
+  [[nodiscard]] const List<Thread*>& live_threads() const { return live_; }
+  /// Whether all that any other thread did happens before the running one's present.
+  [[nodiscard]] bool is_alone() const { return unjoined_ == 1; }
+  [[nodiscard]] bool can_run(const Thread& thread) const;
+  [[nodiscard]] std::uint64_t state() const;
+  /// Adds a finding for each thread, with what it waits for.
+  void explain_waits() const;
+
+  Rules left;  ///< What remains of each budget.
+
+ private:
+  Wake step_and_wait(const Operation& operation, Wait& wait);
+  void announce(const Operation& operation, unsigned weight);
+  void offer_switch(bool preemptible);
+  Wake end_wait(const Wait& wait);
+  void switch_threads(Decision::Kind kind);
+  Thread& pick_thread(Decision::Kind kind);
+  Thread* list_candidates();
+  Thread* wake_one_spuriously();
+  [[nodiscard]] Nanoseconds next_deadline() const;
+  void let_time_pass();
+  void set_clock(Nanoseconds time);
+  Nanoseconds local_time();
+
+  Chooser chooser_;
+  List<Thread*> threads_;
+  List<Thread*> live_;
+  List<Candidate> candidates_;
+  unsigned unjoined_ = 0;
+  Cause thread_ids_{.bit = std::uint64_t{1} << 62};
+  Cause clock_{.bit = std::uint64_t{1} << 63, .time = start_time};
+  unsigned busy_steps_ = 0;
+  unsigned busy_rounds_ = 0;       ///< Calls of let_time_pass() since a wait last timed out.
+  bool is_clock_watched_ = false;  ///< By a spin, since the last such call.
+  bool jumped_early_ = false;      ///< That call made a wait fall due.
+  Thread* woken_spuriously_ = nullptr;
+};
+
+extern constinit Scheduler scheduler;
+
+}  // namespace ctlpool::check

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: MIT
+// A thread of the program. Each is a real one, and runs only while it holds its baton.
+#pragma once
+
+#include <pthread.h>
+#include <sched.h>
+
+#include "call_stack.hpp"
+#include "cause.hpp"
+#include "spin.hpp"
+#include "vector_clock.hpp"
+
+namespace ctlpool::check {
+
+struct Wait;
+
+enum class Rest : std::uint8_t {
+  none,
+  spinning,  ///< Until something that it reads changes, or no other thread can run.
+  tired,     ///< It has run for long without waiting, and others go first.
+};
+
+struct Thread {
+  unsigned id = 0;
+  pid_t system_id = 0;
+  Baton baton;
+  bool in_runtime = false;
+  Address pc = 0;  ///< From where the program last called the runtime.
+  CallStack calls;
+  Address stack_bottom = 0;
+  Address stack_top = 0;
+
+  // For the scheduler.
+  Wait* wait = nullptr;  ///< What its next step needs.
+  Rest rest = Rest::none;
+  bool just_resumed = true;
+  bool finished = false;
+  unsigned stint = 0;       ///< Its steps since it last waited or gave way, spins apart.
+  unsigned spin_steps = 0;  ///< The same, within a spin.
+  unsigned pauses = 0;      ///< Its yields and timed waits.
+  unsigned decisions = 0;
+  unsigned accesses = 0;      ///< Plain ones, since its last step.
+  std::uint64_t site = 0;     ///< A hash of the call stack of its next step.
+  std::uint64_t history = 0;  ///< A hash of its steps, and of all that they depended on.
+  std::uint64_t written = 0;  ///< A hash of its plain writes since it last published any.
+  Address last_write = 0;     ///< Not in that hash yet.
+  std::size_t last_write_size = 0;
+  std::uint64_t priority = 0;
+  Nanoseconds time = 0;  ///< No later reading of the clock is below it.
+  Spin spin;
+  StackId waiting_at = 0;
+
+  // For the memory model.
+  VectorClock clock;
+  VectorClock fence_released;  ///< Its clock at its last release fence.
+  VectorClock fence_acquires;  ///< What its next acquire fence will add.
+  unsigned unchecked = 0;      ///< While not 0, its accesses are in no race.
+  Address heap_next = 0;
+  Address heap_end = 0;
+
+  // For pthreads.
+  pthread_t handle{};
+  void* (*routine)(void*) = nullptr;
+  void* argument = nullptr;
+  void* returned = nullptr;
+  Cause ending;
+  bool joinable = true;
+  bool joined = false;
+  unsigned key_rounds = 0;
+  cpu_set_t affinity{};
+
+  [[nodiscard]] bool has_on_stack(Address address) const {
+    return address >= stack_bottom && address < stack_top;
+  }
+
+  void acquire(const VectorClock& from) { clock.join(from); }
+  void release(VectorClock& into) {
+    into.join(clock);
+    clock.set(id, clock[id] + 1);
+  }
+};
+
+/// Null outside an execution.
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local Thread* self = nullptr;
+/// Null outside an execution, too.
+inline constinit Channel* channel = nullptr;
+
+/// Spans a call from the program. False for a call by the supervisor or by the runtime itself.
+class Entry {
+ public:
+  explicit Entry(void* pc) : thread_(self != nullptr && !self->in_runtime ? self : nullptr) {
+    if (thread_ == nullptr) return;
+    thread_->in_runtime = true;
+    thread_->pc = reinterpret_cast<Address>(pc);
+  }
+  Entry(const Entry&) = delete;
+  Entry& operator=(const Entry&) = delete;
+  ~Entry() {
+    if (thread_ != nullptr) thread_->in_runtime = false;
+  }
+  explicit operator bool() const { return thread_ != nullptr; }
+
+ private:
+  Thread* thread_;
+};
+
+inline Address address_of(const volatile void* object) { return reinterpret_cast<Address>(object); }
+
+}  // namespace ctlpool::check

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: MIT
+// The checker's options. They come in $CTLPOOL_CHECK, since the arguments are the program's own.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "../channel.hpp"
+
+namespace ctlpool::check {
+
+/// One execution, exactly.
+struct Script {
+  std::vector<Choice> choices;
+  std::vector<Address> racy_sites;
+  std::optional<std::uint64_t> event_count{};  ///< If it has been run.
+
+  [[nodiscard]] unsigned preemptions() const;
+};
+
+struct Options {
+  Rules rules;
+  double seconds = 10;
+  std::optional<unsigned> preemptions;
+  std::optional<unsigned> samples;
+  unsigned seed = 1;
+  unsigned jobs = 0;  ///< 0: one for each processor.
+  std::optional<Script> replay;
+};
+
+/// Throws std::invalid_argument, which names the cause.
+[[nodiscard]] Options parse_options(const std::string& text);
+/// The options that run this execution again.
+[[nodiscard]] std::string replay_options(const Rules& rules, const Script& script);
+
+}  // namespace ctlpool::check

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: MIT
+#include "places.hpp"
+
+#include <cxxabi.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+#include <set>
+#include <sstream>
+
+#include "modules.hpp"
+#include "system.hpp"
+
+namespace ctlpool::check {
+namespace {
+
+bool contains(const std::string& text, const char* part) {
+  return text.find(part) != std::string::npos;
+}
+
+bool is_library_line(const SourceLine& line) {
+  return line.line == 0 || contains(line.file, "/include/c++/") ||
+         contains(line.file, "-linux-gnu/c++/") || contains(line.file, "/lib/gcc/") ||
+         contains(line.file, "-linux-gnu/bits/");
+}
+
+/// "std::future::get", from the mangled name of std::future<int>::get().
+std::string plain_name(const std::string& symbol) {
+  const std::unique_ptr<char, void (*)(void*)> demangled(
+      symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr)
+                               : nullptr,
+      std::free);
+  std::string name;
+  int depth = 0;
+  for (const char letter : std::string(demangled ? demangled.get() : symbol)) {
+    if (depth == 0 && letter == '(') break;
+    if (letter == '<') ++depth;
+    if (depth == 0) name += letter;
+    if (letter == '>' && depth != 0) --depth;
+  }
+  return name.substr(name.rfind(' ') + 1);
+}
+
+}  // namespace
+
+std::string SourceLine::short_file() const { return file.substr(file.rfind('/') + 1); }
+
+std::string SourceLine::text() const {
+  return line == 0 ? "a place with no debug information"
+                   : short_file() + ':' + std::to_string(line);
+}
+
+Places::Places(const Channel& shared, const std::vector<StackId>& wanted)
+    : stacks_(shared.stacks.begin(), shared.stacks.begin() + shared.result.stack_count) {
+  std::set<Address> pcs;
+  for (StackId stack : wanted) {
+    for (; stack != 0; stack = stacks_[stack].caller) pcs.insert(stacks_[stack].pc);
+  }
+  std::map<std::pair<std::string, Address>, std::vector<Address>> by_module;
+  for (const Address pc : pcs) {
+    const Module module = module_at(pc - 1);
+    if (module.kind == Module::Kind::program) by_module[{module.path, module.base}].push_back(pc);
+    if (!module.symbol.empty() && module.kind != Module::Kind::program) {
+      lines_[pc] = {{plain_name(module.symbol), "", 0}};
+    }
+  }
+  for (const auto& [module, its_pcs] : by_module) look_up(module.first, module.second, its_pcs);
+}
+
+// For each address it prints that address, and then two lines for each function inlined there.
+void Places::look_up(const std::string& path, Address base, const std::vector<Address>& pcs) {
+  std::vector<std::string> command{"addr2line", "--addresses", "--functions", "--inlines",
+                                   "--exe=" + path};
+  for (const Address pc : pcs) {
+    std::ostringstream call;
+    call << std::hex << pc - 1 - base;
+    command.push_back(call.str());
+  }
+  std::istringstream in(output_of(command));
+  Address pc = 0;
+  for (std::string function, where; std::getline(in, function);) {
+    if (function.starts_with("0x")) {
+      pc = std::stoull(function, nullptr, 16) + base + 1;
+    } else if (std::getline(in, where)) {
+      const std::size_t colon = where.rfind(':');
+      const auto line = static_cast<unsigned>(std::atoi(where.c_str() + colon + 1));
+      lines_[pc].push_back({plain_name(function), where.substr(0, colon), line});
+    }
+  }
+}
+
+Place Places::at(StackId stack) const {
+  Place place;
+  for (; stack != 0; stack = stacks_[stack].caller) {
+    const auto found = lines_.find(stacks_[stack].pc);
+    if (found == lines_.end()) continue;
+    for (const SourceLine& line : found->second) {
+      if (!is_library_line(line)) {
+        place.lines.push_back(line);
+      } else if (place.lines.empty()) {
+        place.library_call = line.function;
+        place.is_bookkeeping = place.is_bookkeeping || contains(line.file, "/shared_ptr_base.h") ||
+                               contains(line.file, "/atomic_wait.h");
+      }
+    }
+  }
+  // An installed library's headers are folded away too, unless they are all that there is.
+  const auto own = std::find_if(place.lines.begin(), place.lines.end(), [](const SourceLine& line) {
+    return !line.file.starts_with("/usr/include/");
+  });
+  if (own != place.lines.begin() && own != place.lines.end()) {
+    place.library_call = std::prev(own)->function;
+    place.lines.erase(place.lines.begin(), own);
+  }
+  return place;
+}
+
+}  // namespace ctlpool::check

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: MIT
+// From call stacks to the user's lines, by binutils' addr2line.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "../channel.hpp"
+
+namespace ctlpool::check {
+
+struct SourceLine {
+  std::string function;
+  std::string file;
+  unsigned line = 0;
+
+  [[nodiscard]] std::string short_file() const;
+  /// "pool.hpp:12"
+  [[nodiscard]] std::string text() const;
+};
+
+struct Place {
+  std::vector<SourceLine> lines;  ///< Innermost first, without the standard library's.
+  std::string library_call;       ///< What the first of them called, if it is a library function.
+  bool is_bookkeeping = false;    ///< Within shared_ptr, or the library's own record of waiters.
+
+  [[nodiscard]] SourceLine line() const { return lines.empty() ? SourceLine{} : lines.front(); }
+};
+
+class Places {
+ public:
+  /// Looks up every stack in the channel that `wanted` names.
+  Places(const Channel& shared, const std::vector<StackId>& wanted);
+  [[nodiscard]] Place at(StackId stack) const;
+
+ private:
+  void look_up(const std::string& path, Address base, const std::vector<Address>& pcs);
+
+  std::vector<StackNode> stacks_;
+  std::map<Address, std::vector<SourceLine>> lines_;  ///< Innermost first, if inlined.
+};
+
+}  // namespace ctlpool::check

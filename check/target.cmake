@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: MIT
+# ctlpool::check. Whether ctlpool is installed or a subdirectory, the runtime is compiled in the
+# project that uses it, and only if something links it. building.py does the same for the command.
+
+if(TARGET ctlpool::check OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  return()
+endif()
+if(NOT CMAKE_CXX_COMPILER_LOADED)
+  enable_language(CXX)
+endif()
+
+function(ctlpool_define_check here)
+  file(READ "${here}/flags.json" flags)
+  foreach(key program program_with_gcc runtime runtime_link shared_with_models)
+    string(JSON ${key} GET "${flags}" ${key})
+    separate_arguments(${key})
+  endforeach()
+
+  add_library(ctlpool_check SHARED EXCLUDE_FROM_ALL)
+  add_library(ctlpool::check ALIAS ctlpool_check)
+  foreach(folder execution calls supervisor)
+    file(GLOB sources CONFIGURE_DEPENDS "${here}/runtime/${folder}/*.cpp")
+    string(JSON level GET "${flags}" folders ${folder})
+    if(folder STREQUAL "calls")
+      list(TRANSFORM shared_with_models REPLACE ".+" "${here}/../models/support/\\0.cpp")
+      list(APPEND sources ${shared_with_models})
+    endif()
+    add_library(ctlpool_check_${folder} OBJECT EXCLUDE_FROM_ALL ${sources})
+    target_compile_features(ctlpool_check_${folder} PRIVATE cxx_std_20)
+    target_compile_options(ctlpool_check_${folder} PRIVATE ${runtime} ${level})
+    set_target_properties(ctlpool_check_${folder} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+    target_sources(ctlpool_check PRIVATE $<TARGET_OBJECTS:ctlpool_check_${folder}>)
+  endforeach()
+  target_link_options(ctlpool_check PRIVATE ${runtime_link})
+  target_compile_options(ctlpool_check INTERFACE "$<$<COMPILE_LANGUAGE:C,CXX>:${program}>"
+    "$<$<OR:$<COMPILE_LANG_AND_ID:C,GNU>,$<COMPILE_LANG_AND_ID:CXX,GNU>>:${program_with_gcc}>")
+endfunction()
+
+ctlpool_define_check("${CMAKE_CURRENT_LIST_DIR}")

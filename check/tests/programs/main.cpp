@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: MIT
+#include <cstdio>
+#include <cstdlib>
+#include <string_view>
+#include <vector>
+
+#include "program.hpp"
+
+void together(std::initializer_list<Body> bodies) {
+  std::vector<std::thread> threads;
+  for (const Body& body : bodies) threads.emplace_back(body);
+  for (std::thread& thread : threads) thread.join();
+}
+
+void note_outcome(const std::string& outcome) {
+  std::FILE* const file = std::fopen(std::getenv("OUTCOMES"), "a");
+  std::fprintf(file, "%s\n", outcome.c_str());
+  std::fclose(file);
+}
+
+int main(int count, char** arguments) {
+  if (count == 1) {
+    for (const auto& [name, body] : Program::all()) std::puts(name.c_str());
+    return 0;
+  }
+  Program::all().at(arguments[1])(count > 2 && std::string_view(arguments[2]) == "buggy");
+}

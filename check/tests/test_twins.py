@@ -1,0 +1,178 @@
+# SPDX-License-Identifier: MIT
+"""Each buggy program fails for its reason and at its marked lines, and its right twin passes."""
+
+import os
+import re
+import unittest
+
+from running import HERE, Run, check, run
+
+RACE = "NoDataRace"
+ASSERTION = "AssertionsHold"
+FEWEST = r"has {} preemptions?, the fewest"
+
+# What the report of the buggy twin must match.
+BUGS = {
+    "lock_order": "to lock ledger, held by thread 2.*to lock accounts, held by thread 1",
+    "check_then_act": f"seats == 0.*{FEWEST.format(1)}",
+    "try_lock_skips_work": "fails to take mutex",
+    "timed_lock_ignored": f"{RACE}.*--timeouts 0",
+    "write_under_shared_lock": f"{RACE}.*reads hits.*writes hits",
+    "spin_lock_kept": "NoDeadlock.*waits to lock lock, held by thread 1",
+    "foreign_unlock": "NoMisuse.*does not hold it",
+    "lost_notify": "notification on Mailbox::changed.*came too early.*notifies nobody",
+    "one_of_two_woken": r"NoDeadlock.*woke thread \d instead",
+    "spurious_wake_up": f"{ASSERTION}.*wakes spuriously",
+    "late_round_of_a_loop": ASSERTION,
+    "latch_too_soon": RACE,
+    "barrier_phase_missed": rf"{RACE}.*cells\[\d\]",
+    "posix_barrier_short": "waits at the barrier meeting",
+    "semaphore_starts_open": RACE,
+    "posix_semaphore_short": "waits for the semaphore items",
+    "atomic_wait_unnotified": "NoDeadlock.*notification on small",
+    "once_by_hand": RACE,
+    "static_local": f"{RACE}.*uses",
+    "thread_local_destructor": f"{RACE}.*total",
+    "key_destructor": rf"{RACE}.*counts\[0\]",
+    "promise_unkept": "NoDeadlock.*in std::future::get",
+    "shared_exception": "a message on the heap.*NoCrash",
+    "shared_stream": f"{RACE}.*log",
+    "stop_callback_unguarded": RACE,
+    "weak_pointer_expires": f"{ASSERTION}.*weak.lock",
+    "shared_pointer_reassigned": f"{RACE}.*config",
+    "racy_counter": f"commits == 1.*{FEWEST.format(1)}",
+    "publication": rf"{RACE}.*FIRST: writes shelf.slots\[2\].*FAILS: reads shelf.slots\[2\]",
+    "publication_by_fences": RACE,
+    "dekker_needs_seq_cst": rf"{ASSERTION}.*loads STALE wants\[\d\]: 0",
+    "neighbouring_bytes": rf"{RACE}.*bytes\[3\]",
+    "atomic_of_16_bytes": ASSERTION,
+    "atomic_of_32_bytes": ASSERTION,
+    "used_after_free": "NoUseAfterFree.*main frees.*thread 1 reads.*allocated at",
+    "freed_during_use": "NoUseAfterFree.*nothing makes the free wait",
+    "freed_twice": "NoUseAfterFree.*frees.*frees",
+    "null_pointer": "NoCrash.*Segmentation fault",
+    "exit_status": "exited with 3",
+    "outlives_main": ASSERTION,
+    "main_ends_first": ASSERTION,
+    "lost_update": f"count == 2.*{FEWEST.format(1)}",
+    "freed_before_the_unlock": "NoUseAfterFree.*uses Job::mutex",
+    "stack_overflow": r"NoCrash.*crashes at memory.cpp:\d+",
+    "crowd": f"{ASSERTION}.*thread 130",
+    "hour_long_timeout": f"{RACE}.*its time is up",
+    "sleep_as_a_lock": f"{ASSERTION}.*--timeouts 0",
+    "clock_never_goes_back": ASSERTION,
+    "deadline_in_a_loop": f"{ASSERTION}.*a day has passed",
+    "polls_for_an_hour": "NoLivelock",
+    "spins_for_ever": "NoLivelock.*goes round a loop",
+    "backs_off_for_ever": "NoLivelock",
+    "polite_for_ever": "NoLivelock",
+    "spins_then_sleeps": "NoDeadlock",
+    "busy_until_stopped": ASSERTION,
+    "watches_the_clock": ASSERTION,
+}
+GOALS = "--preemptions 2 --samples 20"
+# Those that are too large for GOALS, or need more.
+OPTIONS = {
+    "barrier_phase_missed": "--preemptions 1 --samples 50",
+    "one_of_two_woken": "--preemptions 1 --samples 50",
+    "spins_for_ever": "--preemptions 1 --samples 50",
+    "crowd": "--samples 20",
+    "polls_for_an_hour": "--samples 5",
+    "watches_the_clock": "--samples 5",
+    "busy_until_stopped": "--preemptions 0 --samples 100",
+    "freed_before_the_unlock": f"--allow-races {GOALS}",
+    "lost_update": f"--allow-races {GOALS}",
+}
+REFUSALS = {
+    "reads_a_socket": r"cannot control read\(\)",
+    "blocks_inside_libc": r"blocks in a call.*fgets\(\)",
+    "forks": r"cannot control fork\(\)",
+    "throws_dice": "behaved differently.*std::random_device",
+    "starts_too_many_threads": "at most 4096 threads",
+    "counts_for_ever": "more than 10000000 steps",
+}
+
+
+def marked_lines(name: str) -> list[str]:
+    return [f"{file.name}:{number}" for file in (HERE / "programs").glob("*.cpp")
+            for number, line in enumerate(file.read_text().splitlines(), start=1)
+            if line.endswith(f"// <{name}>")]
+
+
+class Twins(unittest.TestCase):
+    def expect(self, result: Run, status: int, pattern: str) -> None:
+        self.assertEqual(result.returncode, status, result.stdout)
+        self.assertRegex(result.stdout, re.compile(pattern, re.DOTALL))
+
+    def expect_lines(self, result: Run, name: str) -> None:
+        for place in marked_lines(name):
+            self.assertRegex(result.stdout, rf"\b{place}\b")
+        self.assertNotRegex(result.stdout, r"\b(atomic_base|std_mutex|gthr-default|invoke)\.h")
+
+    def test_every_program_is_tested(self) -> None:
+        listed = check("").stdout.partition("pass ")[0].split()
+        self.assertEqual(set(listed), {*BUGS, *REFUSALS, "litmus", "long_loop"})
+
+    def test_buggy_twins_fail(self) -> None:
+        for name, pattern in BUGS.items():
+            with self.subTest(name):
+                result = check(f"{OPTIONS.get(name, GOALS)} --samples 5000", name, "buggy")
+                self.expect(result, 1, pattern)
+                self.expect_lines(result, name)
+
+    def test_right_twins_pass(self) -> None:
+        for name in BUGS:
+            with self.subTest(name):
+                result = check(OPTIONS.get(name, GOALS), name, "right")
+                self.expect(result, 0, r"pass \S+: (every schedule|\d+ sampled schedules, not exh)")
+
+    def test_what_cannot_be_controlled_is_refused(self) -> None:
+        for name, pattern in REFUSALS.items():
+            with self.subTest(name):
+                result = check("", name)
+                self.expect(result, 2, f"CANNOT CHECK.*{pattern}")
+                self.expect_lines(result, name)
+
+    def test_a_long_loop_is_no_livelock(self) -> None:
+        self.expect(check("--samples 1", "long_loop"), 0, "pass")
+
+    def test_each_kind_of_fault_can_be_ruled_out(self) -> None:
+        for name, option in [("sleep_as_a_lock", "--timeouts 0"),
+                             ("deadline_in_a_loop", "--timeouts 0"),
+                             ("spurious_wake_up", "--spurious 0"),
+                             ("dekker_needs_seq_cst", "--stale-reads 0")]:
+            with self.subTest(name):
+                self.expect(check(f"{GOALS} {option}", name, "buggy"), 0, " 0 (early|spur|stale)")
+
+    def test_a_pass_says_what_it_covered(self) -> None:
+        self.expect(check("--preemptions 0 --samples 0", "racy_counter", "right"), 0,
+                    "every schedule within 0 preemptions.*not exhaustive")
+        self.expect(check("", "racy_counter", "right"), 0, r"every schedule \(")
+
+    def test_a_goal_that_is_not_reached_is_no_pass(self) -> None:
+        self.expect(check("--seconds 0.2 --preemptions 9", "barrier_phase_missed"), 2, "ran out")
+
+    def test_the_printed_command_replays_the_failure(self) -> None:
+        for name in ("lost_update", "dekker_needs_seq_cst", "barrier_phase_missed"):
+            with self.subTest(name):
+                found = check(OPTIONS.get(name, GOALS), name, "buggy").stdout
+                again = run("sh", "-c", found.split("Replay: ")[1], PADDING="x" * 1000)
+                self.expect(again, 1, "Debug: .* gdb ")
+                self.assertEqual(again.stdout.splitlines()[:4], found.splitlines()[:4])
+
+    def test_a_bad_option_names_its_cause(self) -> None:
+        for options, cause in [("--seconds 0", "takes a positive number"),
+                               ("--preemptions 15", "from 0 to 14"),
+                               ("--second 1", "no option '--second'"),
+                               ("--replay 1.x", "is not a schedule"),
+                               ("--replay 9999.1", "does not fit")]:
+            self.expect(check(options, "racy_counter"), 2, cause)
+
+    def test_several_jobs_agree_with_one(self) -> None:
+        for twin, status, pattern in [("buggy", 1, FEWEST.format(1)), ("right", 0, "every")]:
+            self.expect(run(os.environ["PROGRAMS"], "lock_order", twin,
+                            CTLPOOL_CHECK=f"--jobs 3 --seconds 900 {GOALS}"), status, pattern)
+
+
+if __name__ == "__main__":
+    unittest.main()
