@@ -26,7 +26,7 @@ endforeach()
 # shares.
 set(checker_dir "${CMAKE_INSTALL_DATADIR}/ctlpool")
 install(DIRECTORY check DESTINATION "${checker_dir}" USE_SOURCE_PERMISSIONS
-        REGEX "/(tests|ourselves|review.*|CMakeLists.txt|__pycache__)$" EXCLUDE)
+        REGEX "/(tests|ourselves|review.*|from_run.sh|CMakeLists.txt|__pycache__)$" EXCLUDE)
 install(DIRECTORY models/support DESTINATION "${checker_dir}/models" FILES_MATCHING
         REGEX "/(search|systematic|footprint|counterexample|evidence|observer)\\.[ch]pp$"
         PATTERN relacy.hpp)
