@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 Check = dict[str, Any]
 
-KINDS = ("spec", "proof", "model", "refinement", "mutant")
+KINDS = ("spec", "proof", "model", "refinement", "check", "mutant")
 VERDICTS = ("pass", "fail", "skipped")
 
 
