@@ -25,7 +25,7 @@ using StackId = std::uint32_t;  ///< An index into Channel::stacks. 0 is the emp
 inline constexpr unsigned max_threads = 4096;
 inline constexpr unsigned nobody = max_threads;
 inline constexpr unsigned max_steps = 10'000'000;
-inline constexpr unsigned max_racy_sites = 1024;
+inline constexpr unsigned max_racy_sites = 8192;
 inline constexpr unsigned max_choices = 1U << 20;
 inline constexpr unsigned max_events = 2048;  ///< Of a longer execution, a report has the last.
 

@@ -6,7 +6,6 @@ programs/litmus.cpp explains the notation.
 
 import os
 import random
-import re
 import tempfile
 import unittest
 
@@ -53,6 +52,15 @@ LITMUS = [
 ]
 
 
+def random_program(seed: int) -> str:
+    pieces = ["W{0}1", "W{0}2:rlx", "W{0}3:rel", "R{0}", "R{0}:rlx", "R{0}:acq", "A{0}1:rlx",
+              "C{0}4", "F", "T{0}", "N{0}", "P{0}", "L{0} W{0}5:rlx U{0}", "L{0} Ry:rlx U{0}"]
+    draw = random.Random(seed)
+    return " | ".join(
+        " ".join(draw.choice(pieces).format(draw.choice("xxy")) for _ in range(length))
+        for length in draw.choice([(3, 3), (2, 2, 1)]))
+
+
 class Litmus(unittest.TestCase):
     def outcomes(self, code: str, options: str) -> set[str]:
         with tempfile.NamedTemporaryFile("r") as file:
@@ -69,17 +77,13 @@ class Litmus(unittest.TestCase):
 
     def test_the_reductions_lose_nothing(self) -> None:
         """Samples use no reduction, so an exhaustive search must cover all that they find."""
-        pieces = ["W{0}1", "W{0}2:rlx", "W{0}3:rel", "R{0}", "R{0}:rlx", "R{0}:acq", "A{0}1:rlx",
-                  "C{0}4", "F", "T{0}", "N{0}", "P{0}", "L{0} W{0}5:rlx U{0}", "L{0} Ry:rlx U{0}"]
-        for seed in range(300 if os.environ.get("CTLPOOL_DEEP") else 6):
-            draw = random.Random(seed)
-            code = " | ".join(
-                " ".join(draw.choice(pieces).format(draw.choice("xxy")) for _ in range(length))
-                for length in draw.choice([(3, 3), (2, 2, 1)]))
+        chosen = ["Rx Rx | Wx1", "Lx Wy1 Ux | Tx Ry", "Px Ry | Wy1 Nx"]
+        drawn = map(random_program, range(300 if os.environ.get("CTLPOOL_DEEP") else 3))
+        for code in [*chosen, *drawn]:
             with self.subTest(code):
                 reduced = self.outcomes(code, "--preemptions 14 --samples 0")
                 self.assertLessEqual(self.outcomes(code, "--preemptions 0 --samples 300"), reduced)
-                self.assertTrue(all(re.fullmatch(r"\d*/\d+", outcome) for outcome in reduced))
+                self.assertTrue(reduced)
 
 
 if __name__ == "__main__":

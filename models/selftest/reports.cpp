@@ -7,6 +7,7 @@
 #include <ctlpool/model/ctl_word.hpp>
 #include <latch>
 #include <mutex>
+#include <stop_token>
 #include <thread>
 
 #include "selftest.hpp"
@@ -109,6 +110,11 @@ const Test unseen("a real lock, condition, thread, latch or worker is refused", 
   must_report("a std::condition_variable", [] { std::condition_variable().notify_one(); });
   must_report("a real thread", [] { std::thread([] {}).join(); });
   must_report("a std::future", [] { std::latch(1).wait(); });
+  must_pass([] {
+    std::stop_source source;
+    const std::stop_callback callback(source.get_token(), [] {});
+    source.request_stop();
+  });
   must_report("ctlpool-check", [] {
     StdSync::Thread thread;
     if (thread.start([](void*) {}, nullptr) == 0) thread.join();

@@ -2,6 +2,7 @@
 // A model's threads are fibers, and the search sees only ModelSync. So a real lock or thread in a
 // model would pass unexamined, or block every fiber. These take the place of libc's, to say so.
 #include <dlfcn.h>
+#include <linux/futex.h>
 #include <sys/syscall.h>
 
 #include <cstdint>
@@ -18,6 +19,12 @@ namespace {
 bool is_in_program(const void* pc) {
   const auto address = [](const void* place) { return reinterpret_cast<std::uintptr_t>(place); };
   return address(pc) >= address(__executable_start) && address(pc) < address(etext);
+}
+
+/// A wake-up is harmless, and std::stop_source makes one even with no waiter.
+bool is_futex_wait(long number, long operation) {
+  const long command = operation & FUTEX_CMD_MASK;
+  return number == SYS_futex && (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET);
 }
 
 }  // namespace
@@ -54,6 +61,6 @@ UNSEEN(pthread_barrier_wait, true, "a barrier")
 UNSEEN(pthread_create, true, "a real thread or a real pool")
 UNSEEN(sem_wait, true, "a semaphore")
 UNSEEN(sem_post, true, "a semaphore")
-UNSEEN(syscall, a == SYS_futex, "a std::future, a latch, a semaphore or an atomic wait")
+UNSEEN(syscall, is_futex_wait(a, c), "a std::future, a latch, a semaphore or an atomic wait")
 
 }  // namespace ctlpool::model::detail

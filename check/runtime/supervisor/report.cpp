@@ -64,7 +64,8 @@ std::string how_minimal(unsigned preemptions, const Coverage& coverage) {
 
 void pass_on(const std::string& output, const std::string& errors) {
   std::cout << output << std::flush;
-  std::cerr << errors << (errors.empty() || errors.ends_with('\n') ? "" : "\n");
+  const std::string& last = errors.empty() ? output : errors;
+  std::cerr << errors << (last.empty() || last.ends_with('\n') ? "" : "\n");
 }
 
 }  // namespace
