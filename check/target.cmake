@@ -18,8 +18,9 @@ function(ctlpool_define_check here)
 
   add_library(ctlpool_check SHARED EXCLUDE_FROM_ALL)
   add_library(ctlpool::check ALIAS ctlpool_check)
+  string(REGEX REPLACE "[][*]" "?" pattern "${here}")  # a glob takes brackets for a pattern
   foreach(folder execution calls supervisor)
-    file(GLOB sources CONFIGURE_DEPENDS "${here}/runtime/${folder}/*.cpp")
+    file(GLOB sources CONFIGURE_DEPENDS "${pattern}/runtime/${folder}/*.cpp")
     string(JSON level GET "${flags}" folders ${folder})
     if(folder STREQUAL "calls")
       list(TRANSFORM shared_with_models REPLACE ".+" "${here}/../models/support/\\0.cpp")

@@ -2,7 +2,8 @@
 # ctlpool::model for a project that has ctlpool as a subdirectory. It is compiled, and needs Relacy's
 # headers, only if something links it.
 
-file(GLOB harness "${PROJECT_SOURCE_DIR}/models/support/*.cpp")
+string(REGEX REPLACE "[][*]" "?" pattern "${PROJECT_SOURCE_DIR}")  # a glob takes brackets for one
+file(GLOB harness "${pattern}/models/support/*.cpp")
 list(FILTER harness EXCLUDE REGEX "/refinement[^/]*$")
 add_library(ctlpool_model STATIC EXCLUDE_FROM_ALL ${harness})
 add_library(ctlpool::model ALIAS ctlpool_model)

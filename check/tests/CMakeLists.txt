@@ -3,7 +3,8 @@
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-file(GLOB programs CONFIGURE_DEPENDS programs/*.cpp)
+set(programs library litmus locks main memory time uncheckable)
+list(TRANSFORM programs REPLACE ".+" "programs/\\0.cpp")
 add_executable(ctlpool_check_programs ${programs})
 target_link_libraries(ctlpool_check_programs PRIVATE ctlpool::check ctlpool_warnings)
 set_target_properties(ctlpool_check_programs PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
