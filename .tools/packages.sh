@@ -8,12 +8,13 @@ tsan_packages=("${build_packages[@]}" clang=clang++ 'libclang-rt-dev=<sanitizer/
 verify_packages=(
   "${tsan_packages[@]}" llvm=llvm-cov clang-tools=clang-query 'catch2=<catch2/catch.hpp>'
   'librapidcheck-dev=<rapidcheck.h>' 'libasio-dev=<asio.hpp>' 'relacy-dev=<relacy/relacy.hpp>' z3=z3
-  cvc5=cvc5
+  cvc5=cvc5 binutils=addr2line
 )
 test_packages=(
   "${verify_packages[@]}" 'prometheus-cpp-dev=<prometheus/registry.h>' git=git pkgconf=pkg-config
-  'libcpp-httplib-dev=<httplib.h>'
+  'libcpp-httplib-dev=<httplib.h>' gdb=gdb 'libgtest-dev=<gtest/gtest.h>'
 )
+check_packages=('g++=c++' python3=python3 binutils=addr2line)
 bench_packages=(
   "${build_packages[@]}" 'libbenchmark-dev=<benchmark/benchmark.h>' 'libtbb-dev=<tbb/task_arena.h>'
   'libasio-dev=<asio.hpp>' 'libconcurrentqueue-dev=<concurrentqueue/concurrentqueue.h>'
