@@ -7,10 +7,14 @@ set(areas word duration queues task memory options growth shutdown rejection fut
           trace_format contention rare_paths)
 
 list(TRANSFORM areas APPEND .cpp OUTPUT_VARIABLE sources)
+foreach(area continuations groups follow_ups asio)
+  list(APPEND areas ${area})
+  list(APPEND sources compose/${area}.cpp)
+endforeach()
 add_executable(ctlpool_tests ${sources} support/allocations.cpp)
 target_link_libraries(ctlpool_tests PRIVATE ctlpool::ctlpool ctlpool_warnings ctlpool_catch)
 target_compile_definitions(ctlpool_tests PRIVATE CTLPOOL_JDK_DIR="${CMAKE_CURRENT_SOURCE_DIR}/jdk")
-set_target_properties(ctlpool_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 11)
+set_target_properties(ctlpool_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 15)
 
 add_library(ctlpool_test_plugin MODULE support/plugin.cpp)
 target_link_libraries(ctlpool_test_plugin PRIVATE ctlpool::ctlpool ctlpool_warnings)

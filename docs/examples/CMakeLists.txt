@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
 # mini_pool.hpp and model_your_code.cpp are built with the models.
 find_package(prometheus-cpp CONFIG REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 function(add_example name expected_output)
@@ -17,6 +19,8 @@ add_example(futures "610\n-1\nctlpool: task cancelled: cancel.. was called\n200 
 add_example(overload "max_size 8 is unreachable[^\n]*\ntimed out[^\n]*\n7\nrun by its owner")
 add_example(timers "42 true")
 add_example(coroutine "on a worker\nthe pool is shut down")
+add_example(compose "27 9801")
+add_example(http_server "200 503" PkgConfig::httplib)
 add_example(pinned_threads "indexer-1 on 1 CPU at nice 19")
 add_example(prometheus "# HELP.*\nctlpool_completed_total 100[.0]*\n.*" prometheus-cpp::core)
 

@@ -13,7 +13,8 @@ MAY_INCLUDE = {"core": {"core", "os"}, "os": {"core", "os"}, "base": LOWER,
                "task": LOWER | {"task"}, "queues": LOWER | {"queues"},
                "pool": LOWER | {"task", "queues", "pool"},
                "exec": LOWER | {"task", "queues", "pool", "exec"},
-               "ctlpool": {"core", "exec"}}
+               "compose": LOWER | {"task", "pool", "exec", "compose"}, "adapters": {"exec"},
+               "ctlpool": {"core", "exec", "compose", "ctlpool"}}
 
 
 def kernel_includes(file: Path) -> list[Path]:
@@ -50,6 +51,10 @@ class Headers(Trial):
         self.assertTrue(edges)
         self.assertEqual([f"{header} includes {target}" for header, target in edges
                           if target.parent.name not in MAY_INCLUDE[header.parent.name]], [])
+
+        umbrella = KERNEL / "ctlpool/ctlpool.hpp"
+        self.assertEqual([header for header in HEADERS if reaches(umbrella, header)
+                          and header.parent.name in ("compose", "adapters")], [])
 
         system = re.compile(r"#include <.*\.h>")
         self.assertEqual([header for header in HEADERS
