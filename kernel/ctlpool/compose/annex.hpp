@@ -4,42 +4,54 @@
 
 #include <chrono>
 #include <memory>
+#include <type_traits>
 
 #include "../exec/thread_pool.hpp"
 #include "board.hpp"
 
 namespace ctlpool::detail {
 
+/// What `slot` points to, which it owns. Of threads that race to make that, one wins.
+template <class Slot, class Make>
+[[nodiscard]] auto& made_once(Slot& slot, Make make) {
+  auto* existing = slot.load();
+  if (existing != nullptr) return *existing;
+  std::unique_ptr<std::remove_pointer_t<decltype(existing)>> made(make());
+  return slot.compare_exchange_strong(existing, made.get()) ? *made.release() : *existing;
+}
+
 template <class Sync>
 class Annex final : public Extension {
  public:
+  ~Annex() override { delete courier_.load(); }
+
   template <class Shared>
   [[nodiscard]] static Annex& of(Shared& pool) {
-    Extension* existing = pool.extension.load();
-    return existing != nullptr ? static_cast<Annex&>(*existing) : add_to(pool);
+    return static_cast<Annex&>(
+        made_once(pool.extension, [&] { return new Annex(*pool.link, pool.stop_token); }));
+  }
+
+  /// One thread that waits for room on behalf of continuations, under Rejection::block.
+  [[nodiscard]] BasicThreadPool<Sync>& courier() {
+    return made_once(courier_, [] {
+      return new BasicThreadPool<Sync>(
+          {.core_size = 0, .keep_alive = std::chrono::seconds(1), .name = "ctlpool-then"});
+    });
   }
 
   bool flush() noexcept override {
-    if (is_inside(ExecutorAccess::shared(courier)) || courier.wait_idle(Duration())) return false;
-    return courier.wait_idle();
+    BasicThreadPool<Sync>* pool = courier_.load();
+    if (pool == nullptr || is_inside(ExecutorAccess::shared(*pool))) return false;
+    return !pool->wait_idle(Duration()) && pool->wait_idle();
   }
 
   const Ref<Board<Sync>> board;
 
-  /// Waits for room on behalf of continuations, under Rejection::block.
-  BasicThreadPool<Sync> courier{
-      {.core_size = 0, .keep_alive = std::chrono::seconds(1), .name = "ctlpool-then"}};
-
  private:
-  explicit Annex(Ref<Board<Sync>> made) : board(std::move(made)) {}
+  [[gnu::cold, gnu::noinline]] Annex(PoolLink<Sync>& link, const StopToken& token)
+      : board(new Board<Sync>(link, token)) {}
 
-  template <class Shared>
-  [[gnu::cold, gnu::noinline]] static Annex& add_to(Shared& pool) {
-    std::unique_ptr<Annex> made(new Annex(Ref(new Board<Sync>(*pool.link, pool.stop_token))));
-    Extension* existing = nullptr;
-    if (pool.extension.compare_exchange_strong(existing, made.get())) return *made.release();
-    return static_cast<Annex&>(*existing);
-  }
+  typename Sync::template Atomic<BasicThreadPool<Sync>*> courier_{nullptr};  // owned
 };
 
 }  // namespace ctlpool::detail

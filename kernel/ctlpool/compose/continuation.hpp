@@ -93,7 +93,7 @@ class Continuation final : public Composed<Sync, T> {
                    task = std::move(task)]() mutable {
       if (self->phase() == Phase::disowned) self->offer(*kept, task, never);
     };
-    const Admission admission = Annex<Sync>::of(pool).courier.try_execute(std::move(errand));
+    const Admission admission = Annex<Sync>::of(pool).courier().try_execute(std::move(errand));
     if (!admission) this->drop(CancelReason::no_thread, admission.cause());
   }
 

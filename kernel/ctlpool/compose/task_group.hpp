@@ -89,12 +89,11 @@ class BasicTaskGroup {
   }
 
   [[gnu::noinline]] Group& shared() {
-    Group* existing = group_.load();
-    if (existing != nullptr) return *existing;
-    const auto* outer = detail::InGroup<Sync>::here(*pool_.link);
-    detail::Ref<Group> made(
-        new Group(outer != nullptr ? detail::Ref<Group>::to(outer->group) : detail::Ref<Group>()));
-    return group_.compare_exchange_strong(existing, made.get()) ? *made.disown() : *existing;
+    return detail::made_once(group_, [&] {
+      const auto* outer = detail::InGroup<Sync>::here(*pool_.link);
+      return new Group(outer != nullptr ? detail::Ref<Group>::to(outer->group)
+                                        : detail::Ref<Group>());
+    });
   }
 
   [[gnu::noinline]] void fail(const std::exception_ptr& error) { board_.cancel(shared(), error); }
