@@ -115,12 +115,13 @@ def show_failing(fault: Fault) -> Fields:
 
 
 def record() -> None:
+    read = hashes()  # first, so that a file edited while TLC runs leaves the record stale
     faults = {name: show_failing(fault) for name, fault in FAULTS.items()}
     results = {}
     for config in CONFIGS:
         version, results[config.stem], _ = explore(config)
         print(config.stem, results[config.stem], flush=True)
-    contents = {"tlc": version, "sha256": hashes(), "results": results, "faults": faults}
+    contents = {"tlc": version, "sha256": read, "results": results, "faults": faults}
     RECORD.write_text(json.dumps(contents, indent=2) + "\n")
 
 
