@@ -19,7 +19,7 @@ KINDS = ("header", "spec", "proof", "model", "refinement", "weak", "check", "pro
 # These must write evidence. For the others, CTest's word is enough.
 SELF_REPORTING = ("spec", "proof", "model", "refinement", "weak", "reach", "mutant")
 PROMISES = ("StateRises", "CountExact", "WithinMax", "OneFate", "NoStranding", "GrowsFirst",
-            "Drains", "Terminates", "Joined", "FuturesResolve", "NoUserCodeUnderLock")
+            "InOrder", "Drains", "Terminates", "Joined", "FuturesResolve", "NoUserCodeUnderLock")
 VERDICTS = ("pass", "fail", "skipped")
 
 
