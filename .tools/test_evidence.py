@@ -99,8 +99,8 @@ class ScreenTest(unittest.TestCase):
         return " / ".join(verdict.promise_row("OneFate", list(checks))[1:])
 
     def test_a_promise_shows_the_strongest_evidence_that_passed(self) -> None:
-        spec = claim(kind="spec")
-        proof = claim(kind="proof", bounds={"threads": "any"})
+        spec = claim(kind="spec", counts={"transitions": 9})
+        proof = claim(kind="proof", bounds={"workers": "any"})
         self.assertRegex(self.row(spec, proof, claim(), claim(bounds={"preemptions": 4})),
                          "^proved for any .* / checked by 2 models, within 2 to 4 preemptions")
         self.assertRegex(self.row(spec, proof | {"verdict": "skipped"}), "^checked in 1 .* / -$")

@@ -29,8 +29,15 @@ def total(count: str, checks: list[Check]) -> int:
 
 
 def within(models: list[Check]) -> str:
-    bounds = sorted({check["bounds"].get("preemptions") for check in models} - {None}) or [0]
+    bounds = sorted({check["bounds"].get("preemptions") for check in models} - {None})
+    if not bounds:
+        return "with no bound recorded"
     return f"within {bounds[0]}{f' to {bounds[-1]}' if bounds[1:] else ''} preemptions"
+
+
+def explorations(checks: list[Check]) -> list[Check]:
+    """One for each configuration of the spec. Its other checks go over the same states."""
+    return [check for check in of_kind("spec", checks) if "transitions" in check["counts"]]
 
 
 def promise_row(promise: str, checks: list[Check]) -> list[str]:
@@ -41,9 +48,9 @@ def promise_row(promise: str, checks: list[Check]) -> list[str]:
         if check["verdict"] == "fail" and check["kind"] != "mutant" and broken == promise:
             return [promise, f"BROKEN in {full_name(check)}", ""]
     holding = [check for check in passed(about) if not caught_a_bug(check)]
-    specs, models = of_kind("spec", holding), of_kind("model", holding)
+    specs, models = explorations(holding), of_kind("model", holding)
     protocol = "-"
-    if any(check["bounds"].get("threads") == "any" for check in of_kind("proof", holding)):
+    if any("any" in check["bounds"].values() for check in of_kind("proof", holding)):
         protocol = "proved for any number of threads"
     elif specs:
         protocol = f"checked in {len(specs)} small configurations"
@@ -56,7 +63,7 @@ def extent(kind: str, checks: list[Check]) -> str:
     if kind == "model":
         return f"{total('executions', checks):,} executions {within(checks)}"
     if kind == "spec":
-        explored = [check for check in checks if "transitions" in check["counts"]]
+        explored = explorations(checks)
         return f"{total('states', explored):,} states" if explored else ""
     if kind == "refinement":
         followed = sum("seed" in check["bounds"] for check in checks)
@@ -64,6 +71,8 @@ def extent(kind: str, checks: list[Check]) -> str:
     if kind == "reach":
         return ("of {lines:,} lines, models run {model:,}, properties {property:,}; "
                 "{excused} are excused").format_map(checks[0]["counts"])
+    if kind == "check":
+        return f"real programs {within(checks)}"
     return {"property": "real threads under AddressSanitizer and UBSan",
             "tsan": "real threads under ThreadSanitizer",
             "weak": "every execution of a few threads under RC11"}.get(kind, "")
