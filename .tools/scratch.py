@@ -33,7 +33,7 @@ class ProbeProject(ScratchTest):
         for name in ("run", "CMakeLists.txt", "CMakePresets.json"):
             shutil.copy(ROOT / name, self.folder)
         shutil.copytree(ROOT / ".tools", self.folder / ".tools")
-        for part in ROOT.glob("*/**/CMakeLists.txt"):
+        for part in [*ROOT.glob("*/**/CMakeLists.txt"), *ROOT.glob("[!.]*/*.cmake")]:
             if not part.is_relative_to(ROOT / "build"):
                 self.write(str(part.relative_to(ROOT)), "")
         self.write("kernel/ctlpool/core/lifecycle.hpp", "")
