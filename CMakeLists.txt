@@ -18,13 +18,13 @@ target_include_directories(ctlpool INTERFACE "$<BUILD_INTERFACE:${CTLPOOL_KERNEL
 target_compile_features(ctlpool INTERFACE cxx_std_20)
 target_link_libraries(ctlpool INTERFACE Threads::Threads)
 
-include(check/target.cmake)
-
 if(CTLPOOL_INSTALL)
   include(.tools/cmake/install.cmake)
 endif()
+# A vendored copy may leave the two checkers out.
+include(check/target.cmake OPTIONAL)
 if(PROJECT_IS_TOP_LEVEL)
   include(.tools/cmake/develop.cmake)
-else()
+elseif(EXISTS "${PROJECT_SOURCE_DIR}/models/support")
   include(.tools/cmake/embedded_model.cmake)
 endif()

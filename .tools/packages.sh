@@ -9,15 +9,15 @@ tsan_packages=("${build_packages[@]}" clang=clang++ 'libclang-rt-dev=<sanitizer/
 catch_packages=('catch2=<catch2/catch.hpp>' 'librapidcheck-dev=<rapidcheck.h>')
 test_packages=(
   "${verify_packages[@]}" "${tsan_packages[@]}" "${catch_packages[@]}"
-  'libasio-dev=<asio.hpp>' 'prometheus-cpp-dev=<prometheus/registry.h>' git=git gdb=gdb
-  'libgtest-dev=<gtest/gtest.h>' pkgconf=pkg-config
+  'libasio-dev=<asio.hpp>' 'prometheus-cpp-dev=<prometheus/registry.h>' git=git pkgconf=pkg-config
 )
-check_packages=('g++=c++' python3=python3 binutils=addr2line)
 bench_packages=(
   "${build_packages[@]}" 'libbenchmark-dev=<benchmark/benchmark.h>' 'libtbb-dev=<tbb/task_arena.h>'
   'libasio-dev=<asio.hpp>' 'libconcurrentqueue-dev=<concurrentqueue/concurrentqueue.h>'
   default-jdk-headless=javac
 )
+check_packages=('g++=c++' python3=python3 binutils=addr2line)
+test_packages+=(gdb=gdb 'libgtest-dev=<gtest/gtest.h>')
 lint_packages=(
   "${test_packages[@]}" "${bench_packages[@]}"
   clang-format=clang-format clang-tidy=clang-tidy flake8=flake8 mypy=mypy shellcheck=shellcheck

@@ -42,6 +42,7 @@ class RunTest(ScratchTest):
         self.write("specs/probe.cpp", "#include <ctlpool/probe.hpp>\nint main() { return STATUS; }")
         self.write("specs/CMakeLists.txt", STAND_INS)
         self.write("models/CMakeLists.txt", "")
+        self.write("check/CMakeLists.txt", "")
         self.write("claim.json", '{"kind": "spec", "name": "NAME", "verdict": "pass"}')
         self.evidence = self.folder / "build/evidence.json"
         self.environment = {key: value for key, value in os.environ.items()
