@@ -43,6 +43,7 @@ class RunTest(ScratchTest):
         self.write("specs/CMakeLists.txt", STAND_INS)
         self.write("models/CMakeLists.txt", "")
         self.write("check/CMakeLists.txt", "")
+        self.write("check/tests/CMakeLists.txt", "")
         self.write("claim.json", '{"kind": "spec", "name": "NAME", "verdict": "pass"}')
         self.evidence = self.folder / "build/evidence.json"
         self.environment = {key: value for key, value in os.environ.items()
