@@ -12,7 +12,8 @@ using Tasks = std::vector<std::function<int()>>;
 
 /// The slot that the winner's worker frees may go to the rival.
 void for_room() {
-  Trial trial({.core_size = 1, .queue = Queue::bounded(1), .rejection = Rejection::block});
+  Trial trial({.core_size = 1, .queue = Queue::bounded(1), .rejection = Rejection::block},
+              Spec::does_not_cover);  // the rival purges
   Gate started;
   Gate go;
   Gate returned;

@@ -166,7 +166,7 @@ class Executor {
   }
 
   /// Once the pool is idle, no task is left that could submit another.
-  void finish_follow_ups() noexcept {
+  [[gnu::cold, gnu::noinline]] void finish_follow_ups() noexcept {
     if (is_inside(*pool_) || pool_->stalls.has_deserter()) return;
     do {
       detail::wait_idle(*pool_, never);
@@ -179,7 +179,7 @@ class Executor {
   template <class Range>
   using BatchOf = Batch<Sync, ResultOf<ElementOf<Range>>>;
 
-  bool flush_extension() noexcept {
+  [[gnu::cold, gnu::noinline]] bool flush_extension() noexcept {
     Extension* extension = pool_->extension.load();
     return extension != nullptr && extension->flush();
   }

@@ -79,7 +79,7 @@ class FutureCore : public Tracked, public FutureOutcome<Sync> {
 
   bool disown() noexcept final { return advance(Phase::queued, Phase::disowned); }
 
-  void run_disowned(const StopToken& token) noexcept final {
+  [[gnu::cold]] void run_disowned(const StopToken& token) noexcept final {
     if (!win(Phase::disowned, Phase::running_outside)) return;
     const bool threw = run_body(token) != nullptr;
     if (repeats()) return end_series(Phase::running_outside, threw, CancelReason::shutdown);

@@ -71,7 +71,7 @@ class FutureOutcome : public RefCounted<Sync>, public Awaited {
   }
 
   /// Whether it settled by `deadline`.
-  bool sleep_until(TimePoint deadline) {
+  [[gnu::cold, gnu::noinline]] bool sleep_until(TimePoint deadline) {
     return settled_.await([&] { return is_settled(); }, deadline);
   }
 

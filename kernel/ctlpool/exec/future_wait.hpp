@@ -28,6 +28,14 @@ template <class Sync>
   return holder.runner != nullptr && holder.runner->runs_awaited_tasks() ? holder.runner : nullptr;
 }
 
+template <class Sync>
+[[gnu::cold, gnu::noinline]] void stall_on(FutureCore<Sync>& future,
+                                           const PermitHolder<Sync>& holder) {
+  const Stall<Sync> stall(holder, &future);
+  stall.announce();
+  future.sleep_until(never);
+}
+
 /// On a worker of the same pool, runs the task here if it has not started: waiting for another
 /// worker could be waiting for ever. Throws std::logic_error in place of a wait that cannot end.
 template <class Sync>
@@ -45,9 +53,7 @@ template <class Sync>
     if (future.is_settled()) return;
   }
   if (spin_on(future, never)) return;
-  const Stall<Sync> stall(*holder, &future);
-  stall.announce();
-  future.sleep_until(never);
+  stall_on(future, *holder);
 }
 
 }  // namespace ctlpool::detail

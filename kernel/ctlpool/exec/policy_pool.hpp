@@ -34,13 +34,14 @@ template <class Sync, class Queue>
 class PolicyPool final : public Pool<Sync, Queue> {
  public:
   template <class... QueueArguments>
-  explicit PolicyPool(const Options& options, QueueArguments... queue_arguments)
+  [[gnu::cold, gnu::noinline]] explicit PolicyPool(const Options& options,
+                                                   QueueArguments... queue_arguments)
       : Pool<Sync, Queue>(settings_of(options), sizing_of(options),
                           &WorkerThread<Sync, Queue>::main, queue_arguments...),
         finishes_follow_ups(options.finish_follow_ups),
         policy_(options.rejection_handler ? by_handler : options.rejection),
         handler_(options.rejection_handler) {}
-  ~PolicyPool() override { delete extension.load(); }
+  [[gnu::cold]] ~PolicyPool() override { delete extension.load(); }
 
   /// A call reads it once. With a handler it is none of the named values.
   [[nodiscard]] Rejection policy() const noexcept { return policy_.load(); }
@@ -120,14 +121,15 @@ class PolicyPool final : public Pool<Sync, Queue> {
     unsigned retries = 0;
   };
 
-  static Task disowned(const TaskSource& source) noexcept {
+  [[gnu::cold, gnu::noinline]] static Task disowned(const TaskSource& source) noexcept {
     Task task;
     source(task);
     if (Tracked* tracked = TaskAccess::tracked(task)) tracked->disown();
     return task;
   }
 
-  void call_handler(const Admission& refusal, const TaskSource& source) {
+  [[gnu::cold, gnu::noinline]] void call_handler(const Admission& refusal,
+                                                 const TaskSource& source) {
     auto* outer = static_cast<Rejecting*>(
         Presence<Sync>::find(*this->link, Role::rejecting, Role::rejecting));
     if (outer != nullptr && outer->depth() == most_nesting) {

@@ -104,7 +104,8 @@ class Submitter {
     return may_start && pool_.busy.load() < pool_.load_limits().max;
   }
 
-  Admission wait_for_room(const TaskSource& source, Patience patience) const {
+  [[gnu::cold, gnu::noinline]] Admission wait_for_room(const TaskSource& source,
+                                                       Patience patience) const {
     // Only workers make room. A worker with no deadline runs the task itself if no other can.
     const PermitHolder<Sync>* holder =
         patience.deadline == never ? PermitHolder<Sync>::here(*pool_.link) : nullptr;

@@ -100,7 +100,8 @@ class Backlog {
 
  private:
   template <class Claim>
-  bool disown(Claim claim, Duty<Sync, Queue>& duty, Task& into) const noexcept {
+  [[gnu::cold, gnu::noinline]] bool disown(Claim claim, Duty<Sync, Queue>& duty,
+                                           Task& into) const noexcept {
     if (!claim) return false;
     duty.incur();
     claim.take(into);

@@ -75,14 +75,14 @@ std::vector<Task> shut_down_now(Pool<Sync, Queue>& pool) {
   for (Task task; Backlog(pool).evict(duty, task);) {
     if (!task) continue;
     pool.handed_back.increment();
-    unrun.push_back(std::move(task));
+    unrun.push_back(std::exchange(task, Task()));
   }
   Backlog(pool).trim();
   return unrun;
 }
 
 template <class Sync, class Queue>
-void discard_oldest(Pool<Sync, Queue>& pool) noexcept {
+[[gnu::cold, gnu::noinline]] void discard_oldest(Pool<Sync, Queue>& pool) noexcept {
   Duty duty(pool);
   Task task;
   if (!Backlog(pool).evict_oldest(duty, task) || !task) return;
@@ -91,7 +91,7 @@ void discard_oldest(Pool<Sync, Queue>& pool) noexcept {
 }
 
 template <class Sync, class Queue>
-bool wait_idle(Pool<Sync, Queue>& pool, TimePoint deadline) {
+[[gnu::cold, gnu::noinline]] bool wait_idle(Pool<Sync, Queue>& pool, TimePoint deadline) {
   const bool is_idle = pool.maybe_idle.await(
       [&] {
         // The queue first: whoever took a task from it is then seen awake, or has finished.

@@ -59,7 +59,7 @@ class Nesting final : public Runner {
   void run_awaited(Tracked& task) override { run({.awaited = &task}); }
   void run_unqueued(const TaskSource& source) override { run({.source = &source}); }
 
-  void desert() noexcept override {
+  [[gnu::cold]] void desert() noexcept override {
     Pool<Sync, Queue>& pool = worker_.pool;
     presence_.role = Role::none;
     tasks_.busy.clear();
@@ -100,7 +100,7 @@ class Nesting final : public Runner {
     if (job.awaited->begin_early()) tasks_.run_nested(nullptr, job.awaited);
   }
 
-  [[gnu::noinline]] void run_source(const TaskSource& source) noexcept {
+  [[gnu::cold, gnu::noinline]] void run_source(const TaskSource& source) noexcept {
     Task task;
     source(task);
     worker_.pool.accepted_directly.increment();
@@ -120,7 +120,7 @@ class Nesting final : public Runner {
     stand_in.thread.join();
   }
 
-  static void stand_in_main(void* argument) noexcept {
+  [[gnu::cold, gnu::noinline]] static void stand_in_main(void* argument) noexcept {
     StandIn& self = *static_cast<StandIn*>(argument);
     Nesting& principal = self.principal;
     Pool<Sync, Queue>& pool = principal.worker_.pool;

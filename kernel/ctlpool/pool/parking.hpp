@@ -145,7 +145,7 @@ class Parking {
   }
 
   /// A stream of tasks has gaps, after which it would have to map its blocks again.
-  [[gnu::cold]] void trim_if_left_idle(Lock& lock, TimePoint deadline) noexcept {
+  [[gnu::cold, gnu::noinline]] void trim_if_left_idle(Lock& lock, TimePoint deadline) noexcept {
     const TimePoint soon = Sync::now() + std::chrono::milliseconds(10);
     if (self_.await_signal(lock, std::min(soon, deadline)) != Signal::none) return;
     lock.unlock();

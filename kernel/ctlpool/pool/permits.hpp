@@ -54,8 +54,8 @@ class Permits {
 
   /// By a worker that decided from `seen`. If the queue turns out to need it, it takes its permit
   /// back, which cannot fail as a new thread can.
-  [[nodiscard]] Retirement retire(Duty<Sync, Queue>& duty, Lock& held,
-                                  CtlWord seen) const noexcept {
+  [[nodiscard, gnu::cold, gnu::noinline]] Retirement retire(Duty<Sync, Queue>& duty, Lock& held,
+                                                            CtlWord seen) const noexcept {
     if (!pool_.lifecycle_.try_retire(seen)) return Retirement::lost_race;
     const std::uint32_t bound = shortage_bound(seen.minus_permit());
     if (bound != 0 && reserve_if_queued(bound)) return Retirement::stays;

@@ -35,7 +35,7 @@ class WorkerThread {
     return first;
   }
 
-  static void work(Self& self, Signal first) noexcept {
+  [[gnu::cold]] static void work(Self& self, Signal first) noexcept {
     Pool<Sync, Queue>& pool = self.pool;
     Duty duty(pool);
     {
