@@ -18,12 +18,8 @@ target_include_directories(ctlpool INTERFACE "$<BUILD_INTERFACE:${CTLPOOL_KERNEL
 target_compile_features(ctlpool INTERFACE cxx_std_20)
 target_link_libraries(ctlpool INTERFACE Threads::Threads)
 
-<<<<<<< HEAD
 include(.tools/cmake/glob.cmake)
-include(check/target.cmake)
 
-=======
->>>>>>> check
 if(CTLPOOL_INSTALL)
   include(.tools/cmake/install.cmake)
 endif()
