@@ -4,11 +4,14 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <ctlpool/compose.hpp>
 #include <ctlpool/ctlpool.hpp>
 #include <fstream>
 #include <latch>
 #include <random>
 
+#include "fork_join.hpp"
+#include "shared_writes.hpp"
 #include "workloads.hpp"
 
 namespace {
@@ -120,6 +123,43 @@ Result idle_wake_ups() {
   return {static_cast<double>(others() - before)};
 }
 
+struct CountedPool {
+  using Sync = bench::WriteCountingSync;
+  BasicTaskGroup<Sync> group() { return BasicTaskGroup<Sync>(pool); }
+
+  BasicThreadPool<Sync> pool{presets::fixed(2)};
+};
+
+/// Shared writes for each of the `tasks` that `work` runs.
+template <class Work>
+Result writes_per_task(double tasks, Work work) {
+  CountedPool counted;
+  counted.pool.prestart_all_core_threads();
+  bench::shared_writes = 0;
+  work(counted);
+  counted.pool.wait_idle();
+  return {static_cast<double>(bench::shared_writes) / tasks};
+}
+
+bool add_write_counts() {
+  bench::add("writes_execute", [] {
+    return writes_per_task(bench::tiny_tasks, [](CountedPool& counted) {
+      for (std::size_t task = 0; task < bench::tiny_tasks; ++task) counted.pool.execute([] {});
+    });
+  });
+  bench::add("writes_fib", [] {
+    return writes_per_task(1'346'268, [](CountedPool& counted) {
+      counted.pool.execute([&] { benchmark::DoNotOptimize(bench::fibonacci(counted, 30)); });
+    });
+  });
+  bench::add("writes_tree", [] {
+    return writes_per_task(49'999, [](CountedPool& counted) {
+      counted.pool.execute([&] { bench::lopsided_tree(counted, 50'000); });
+    });
+  });
+  return true;
+}
+
 bool add_workloads() {
   constexpr std::size_t million = 1'000'000;
   bench::add("idle_wake_ups", &idle_wake_ups);
@@ -142,7 +182,7 @@ bool add_workloads() {
   return true;
 }
 
-const bool added = add_workloads();
+const bool added = add_workloads() && add_write_counts();
 
 }  // namespace
 

@@ -138,8 +138,11 @@ def markdown(samples: Samples) -> str:
     pools = [pool for pool in POOLS if any(pool in by_pool for by_pool in compared.values())]
     rows = [[f"`{name}`", *(cell(by_pool.get(pool, [])) for pool in pools)]
             for name, by_pool in compared.items()]
-    return (table([["Work", "Goal", "Measured", ""], *goals]) + "\n"
-            + table([["Workload, ns", *pools], *rows]))
+    writes = [[f"`{name}`", figure(value(samples, name, "footprint"))]
+              for name in samples if name.startswith("writes_")]
+    tables = ([["Work", "Goal", "Measured", ""], *goals], [["Workload, ns", *pools], *rows],
+              [["Workload", "Shared writes per task"], *writes])
+    return "\n".join(table(lines) for lines in tables if len(lines) > 1)
 
 
 def plot(samples: Samples) -> str:
