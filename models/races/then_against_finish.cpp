@@ -78,6 +78,9 @@ void on_the_only_worker() {
   trial.finish();
 }
 
+/// Only the producer makes room, and only once it has completed the promise.
+void nothing(Trial& /*trial*/, const Result& /*next*/) {}
+
 constexpr const char* promises = "FuturesResolve OneFate";
 
 const Model plain_model({"then_against_finish", promises, {.preemptions = 2}},
@@ -90,6 +93,8 @@ const Model destroy_model({"then_against_finish.destruction", promises, {.preemp
                           [] { complete(destroy); });
 const Model full_model({"then_against_finish.full", promises, {.preemptions = 1}},
                        [] { complete(shut_down, true); });
+const Model room_model({"then_against_finish.room", promises, {.preemptions = 1}},
+                       [] { complete(nothing, true); });
 const Model worker_model({"then_against_finish.only_worker",
                           promises,
                           {.preemptions = 2, .time_passes = true}},

@@ -98,6 +98,8 @@ bool wait(Object& condition, Object& mutex, TimePoint deadline, Site site) noexc
   fiber.notified = false;
   execution.offer_switch(Need::notification, mutex.slot());
 
+  // Had a notifier without the mutex been held back, this wait might have ended without it.
+  execution.touch({.reads = state.bit});
   if (!fiber.notified) execution.modify(state);
   execution.record(end_wait(fiber), site);
   take(mutex, site);

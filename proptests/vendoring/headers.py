@@ -3,6 +3,7 @@
 
 import re
 import unittest
+from functools import cache
 from pathlib import Path
 
 from trial import KERNEL, ROOT, Trial
@@ -17,12 +18,14 @@ MAY_INCLUDE = {"core": {"core", "os"}, "os": {"core", "os"}, "base": LOWER,
                "ctlpool": {"core", "exec", "compose", "ctlpool"}}
 
 
+@cache
 def kernel_includes(file: Path) -> list[Path]:
     names = re.findall(r'^\s*#\s*include\s*[<"](.+?)[>"]', file.read_text(), re.MULTILINE)
     places = ((folder / name).resolve() for name in names for folder in (file.parent, KERNEL))
     return [place for place in places if place in HEADERS]
 
 
+@cache
 def reaches(header: Path, target: Path) -> bool:
     return any(each == target or reaches(each, target) for each in kernel_includes(header))
 
