@@ -51,11 +51,34 @@ void two_cancellers() {
   trial.finish();
 }
 
+/// The statistics agree with cancel() on who ended the task.
+void discarded() {
+  Trial trial({.core_size = 1, .queue = Queue::bounded(1), .rejection = Rejection::discard_oldest},
+              Spec::does_not_cover);
+  Job& running = trial.held_job("running task");
+  Future<void, ModelSync> oldest;
+  set_up([&] {
+    trial.execute(running);
+    oldest = trial->submit([] {});
+  });
+  bool cancelled = false;
+  race(Actor("canceller", [&] { cancelled = oldest.cancel(); }),
+       Actor("submitter", [&] { trial->execute([] {}); }));
+  wind_down();
+  const Stats stats = trial->stats();
+  expect(stats.cancelled == (cancelled ? 1 : 0) && stats.discarded == (cancelled ? 0 : 1),
+         "OneFate: the statistics give the task another fate than cancel() does");
+  running.released.open();
+  trial.release_pool();
+}
+
 constexpr const char* promises = "OneFate FuturesResolve NoUserCodeUnderLock";
 
 const Model plain_model({"cancel_against_run", promises, {.preemptions = 4}}, worker);
 const Model handed_back_model({"cancel_against_run.handed_back", promises, {.preemptions = 4}},
                               handed_back);
+const Model discarded_model({"cancel_against_run.discarded", promises, {.preemptions = 3}},
+                            discarded);
 const Model dropped_model({"cancel_against_run.dropped", promises, {.preemptions = 4}},
                           two_cancellers);
 

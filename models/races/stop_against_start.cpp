@@ -9,8 +9,18 @@ namespace ctlpool::model::stop_against_start {
 template <class Stop>
 void run(Stop stop) {
   Trial trial({.core_size = 1});
+  std::stop_token pool_token;
+  set_up([&] {
+    trial->execute([&](const std::stop_token& token) { pool_token = token; });
+    trial->wait_idle();
+  });
+  // Tokens are outside the seam. Both sides touch this, so the search sees that their order
+  // matters.
+  Gate token_used;
+  const std::stop_callback on_pool_stop(pool_token, [&] { token_used.open(); });
   Gate stopped;
   const auto future = trial->submit([&](const std::stop_token& token) {
+    token_used.open();
     const std::stop_callback on_stop(token, [&] { stopped.open(); });
     stopped.wait();
   });

@@ -86,12 +86,16 @@ class FutureCore : public Tracked, public FutureOutcome<Sync> {
     announce(Phase::done);
   }
 
-  void drop(CancelReason reason, const std::exception_ptr& cause) noexcept final {
+  bool try_drop(CancelReason reason, const std::exception_ptr& cause,
+                Counter* tally) noexcept final {
     for (Phase seen = phase(); is_unrun(seen);) {
       if (phase_.compare_exchange_strong(seen, Phase::settling)) {
-        return end_with({Phase::cancelled, reason, cause});
+        if (tally != nullptr) tally->increment();
+        end_with({Phase::cancelled, reason, cause});
+        return true;
       }
     }
+    return false;
   }
 
   void release_entry() noexcept final { this->release(); }

@@ -86,8 +86,9 @@ template <class Sync, class Queue>
   Duty duty(pool);
   Task task;
   if (!Backlog(pool).evict_oldest(duty, task) || !task) return;
-  pool.discarded.increment();
-  drop(task, CancelReason::discarded);
+  if (!drop(task, CancelReason::discarded, nullptr, &pool.discarded)) {
+    pool.link->cancelled.increment();
+  }
 }
 
 template <class Sync, class Queue>

@@ -197,9 +197,8 @@ class Permits {
       if (word.count() != 0 || word.at_least(RunState::stop)) break;
       if (!Backlog(pool_).evict(duty, task, &lock)) break;
       if (!task) continue;
-      ++cancelled;
       pool_.link->cancelled.increment();
-      drop(task, CancelReason::no_thread, cause);
+      if (drop(task, CancelReason::no_thread, cause)) ++cancelled;
     }
     return cancelled;
   }

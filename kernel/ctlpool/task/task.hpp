@@ -223,11 +223,15 @@ struct TaskAccess {
   }
 };
 
-/// Ends an unrun task, and tells its future why.
-[[gnu::noinline]] inline void drop(Task& task, CancelReason reason,
-                                   const std::exception_ptr& cause = nullptr) noexcept {
-  if (Tracked* tracked = TaskAccess::tracked(task)) tracked->drop(reason, cause);
+/// Ends an unrun task, and tells its future why. False, and not tallied, if cancel() came first.
+[[gnu::noinline]] inline bool drop(Task& task, CancelReason reason,
+                                   const std::exception_ptr& cause = nullptr,
+                                   Counter* tally = nullptr) noexcept {
+  Tracked* tracked = TaskAccess::tracked(task);
+  if (tracked == nullptr && tally != nullptr) tally->increment();
+  const bool has_won = tracked == nullptr || tracked->try_drop(reason, cause, tally);
   task = Task();
+  return has_won;
 }
 
 }  // namespace detail

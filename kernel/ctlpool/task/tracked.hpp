@@ -3,6 +3,7 @@
 
 #include <exception>
 
+#include "../base/counter.hpp"
 #include "../base/errors.hpp"
 #include "../base/stop.hpp"
 
@@ -35,8 +36,13 @@ class Tracked {
   virtual bool disown() noexcept = 0;
   virtual void run_disowned(const StopToken& token) noexcept = 0;
 
-  /// Cancels it unless it has begun or is cancelled.
-  virtual void drop(CancelReason reason, const std::exception_ptr& cause) noexcept = 0;
+  /// Cancels it unless it has begun or is cancelled, and says whether it did. If so, a `tally`
+  /// goes up before anyone can see that.
+  virtual bool try_drop(CancelReason reason, const std::exception_ptr& cause,
+                        Counter* tally) noexcept = 0;
+  void drop(CancelReason reason, const std::exception_ptr& cause) noexcept {
+    try_drop(reason, cause, nullptr);
+  }
 
   /// Gives up the queue entry's reference.
   virtual void release_entry() noexcept = 0;
