@@ -9,11 +9,7 @@ namespace ctlpool::model::stop_against_start {
 template <class Stop>
 void run(Stop stop) {
   Trial trial({.core_size = 1});
-  std::stop_token pool_token;
-  set_up([&] {
-    trial->execute([&](const std::stop_token& token) { pool_token = token; });
-    trial->wait_idle();
-  });
+  const std::stop_token pool_token = ctlpool::detail::ExecutorAccess::shared(*trial).stop_token;
   // Tokens are outside the seam. Both sides touch this, so the search sees that their order
   // matters.
   Gate token_used;

@@ -48,8 +48,8 @@ TEST_CASE("A promise is set once, and cancels its future if it is dropped", "[co
     Promise<int> other;
     promise = std::move(other);
     CHECK(cancel_reason(future) == CancelReason::dropped);
-    CHECK_THROWS_WITH(other.future(),
-                      ContainsSubstring("moved from"));  // NOLINT(bugprone-use-after-move)
+    // NOLINTNEXTLINE(bugprone-use-after-move,clang-analyzer-cplusplus.Move)
+    CHECK_THROWS_WITH(other.future(), ContainsSubstring("moved from"));
     return;
   }
   CHECK_FALSE(promise.set_value(4));

@@ -108,7 +108,7 @@ TEST_CASE("An exception from a task that ran at once waits for wait()", "[groups
   ThreadPool pool(presets::single_thread());
   const Action nested = [&] {
     TaskGroup group(pool);
-    for (int i = 0; i < 10; ++i) group.run(Action([i] { throw i; }));
+    for (int i = 0; i < 10; ++i) group.run(Action([i] { throw int{i}; }));
     group.wait();
   };
   CHECK_THROWS_AS(pool.submit(nested).get(), int);
