@@ -7,7 +7,7 @@ set(areas word duration queues task memory options growth shutdown rejection fut
           trace_format contention rare_paths)
 
 list(TRANSFORM areas APPEND .cpp OUTPUT_VARIABLE sources)
-foreach(area continuations groups follow_ups asio)
+foreach(area continuations groups follow_ups corners asio)
   list(APPEND areas ${area})
   list(APPEND sources compose/${area}.cpp)
 endforeach()

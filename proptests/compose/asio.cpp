@@ -14,6 +14,14 @@
 
 namespace test::asio_adapter {
 
+TEST_CASE("The executor says that it never blocks", "[asio]") {
+  ThreadPool pool({.core_size = 1});
+  const AsioExecutor executor(pool);
+  asio::execution::blocking_t (*const query)(asio::execution::blocking_t) = &AsioExecutor::query;
+  CHECK((query(asio::execution::blocking) == asio::execution::blocking_t::never));
+  CHECK((executor.require(asio::execution::blocking_t::never) == executor));
+}
+
 TEST_CASE("A completion handler runs on the pool", "[asio]") {
   Journal journal;
   ThreadPool pool({.core_size = 1, .on_error = journal.error_handler()});
