@@ -81,6 +81,27 @@ void on_the_only_worker() {
 /// Only the producer makes room, and only once it has completed the promise.
 void nothing(Trial& /*trial*/, const Result& /*next*/) {}
 
+/// Each link passes through the courier, so the pool is idle between them.
+void follow_ups() {
+  Guarded<unsigned> runs;
+  Trial trial({.core_size = 1,
+               .queue = Queue::handoff(),
+               .rejection = Rejection::block,
+               .finish_follow_ups = true},
+              Spec::does_not_cover);
+  Job& running = trial.held_job("running task");
+  Promise<int, ModelSync> promise;
+  Result last;
+  set_up([&] {
+    trial.execute(running);
+    last = promise.future().then(*trial, AddOne{runs}).then(*trial, AddOne{runs});
+    promise.set_value(0);
+  });
+  running.released.open();
+  trial.release_pool();
+  expect(runs.read() == 2, "Drains: the destructor cut a chain short");
+}
+
 constexpr const char* promises = "FuturesResolve OneFate";
 
 const Model plain_model({"then_against_finish", promises, {.preemptions = 2}},
@@ -95,6 +116,8 @@ const Model full_model({"then_against_finish.full", promises, {.preemptions = 1}
                        [] { complete(shut_down, true); });
 const Model room_model({"then_against_finish.room", promises, {.preemptions = 1}},
                        [] { complete(nothing, true); });
+const Model follow_ups_model({"then_against_finish.follow_ups", "Drains", {.preemptions = 2}},
+                             follow_ups);
 const Model worker_model({"then_against_finish.only_worker",
                           promises,
                           {.preemptions = 2, .time_passes = true}},

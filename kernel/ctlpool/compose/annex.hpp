@@ -39,10 +39,17 @@ class Annex final : public Extension {
     });
   }
 
+  /// After giving the courier an errand.
+  void note_errand() noexcept { had_errand_.store(true); }
+
+  /// Whether the courier has had an errand since the last call. That it is idle now says too
+  /// little: it and the pool may each be idle whenever one looks, and pass work back and forth.
   bool flush() noexcept override {
     BasicThreadPool<Sync>* pool = courier_.load();
     if (pool == nullptr || is_inside(ExecutorAccess::shared(*pool))) return false;
-    return !pool->wait_idle(Duration()) && pool->wait_idle();
+    const bool had_errand = had_errand_.exchange(false);
+    pool->wait_idle();
+    return had_errand;
   }
 
   const Ref<Board<Sync>> board;
@@ -52,6 +59,7 @@ class Annex final : public Extension {
       : board(new Board<Sync>(link, token)) {}
 
   typename Sync::template Atomic<BasicThreadPool<Sync>*> courier_{nullptr};  // owned
+  typename Sync::template Atomic<bool> had_errand_{false};
 };
 
 }  // namespace ctlpool::detail

@@ -93,7 +93,9 @@ class Continuation final : public Composed<Sync, T> {
                    task = std::move(task)]() mutable {
       if (self->phase() == Phase::disowned) self->offer(*kept, task, never);
     };
-    const Admission admission = Annex<Sync>::of(pool).courier().try_execute(std::move(errand));
+    Annex<Sync>& annex = Annex<Sync>::of(pool);
+    const Admission admission = annex.courier().try_execute(std::move(errand));
+    annex.note_errand();
     if (!admission) this->drop(CancelReason::no_thread, admission.cause());
   }
 

@@ -170,7 +170,7 @@ class Executor {
     if (is_inside(*pool_) || pool_->stalls.has_deserter()) return;
     do {
       detail::wait_idle(*pool_, never);
-    } while (flush_extension() || !detail::wait_idle(*pool_, Sync::now()));
+    } while (flush_extension());
   }
 
   const Kept pool_;
