@@ -26,7 +26,7 @@ class Extension {
   Extension& operator=(const Extension&) = delete;
   virtual ~Extension() = default;
 
-  /// Waits until it has nothing on its way to the pool, and returns whether it had to wait.
+  /// Waits until it has nothing on its way to the pool. True if it had any since the last call.
   virtual bool flush() noexcept = 0;
 };
 
