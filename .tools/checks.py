@@ -21,7 +21,7 @@ SELF_REPORTING = ("spec", "proof", "model", "refinement", "weak", "reach", "muta
 PROMISES = ("StateRises", "CountExact", "WithinMax", "OneFate", "NoStranding", "GrowsFirst",
             "InOrder", "Drains", "Terminates", "Joined", "FuturesResolve", "NoUserCodeUnderLock",
             "RunsOnce", "EndIsFinal", "NeverEarly", "Watched", "TimersEnd", "FindsRoom",
-            "IdleIsTrue", "SeesIdle")
+            "IdleIsTrue", "SeesIdle", "ToldOnce", "WaitEnds", "GroupWaits", "SeesFailure")
 VERDICTS = ("pass", "fail", "skipped")
 
 

@@ -34,6 +34,7 @@ set_tests_properties(selftest.harness PROPERTIES LABELS selftest TIMEOUT 600)
 # No unity build: mutants/switch.cpp replaces two of these objects when it links.
 add_library(ctlpool_refinement STATIC support/refinement.cpp support/refinement_names.cpp
                                       support/refinement_futures.cpp support/refinement_timers.cpp
+                                      support/refinement_waits.cpp support/refinement_groups.cpp
                                       support/refinement_parts.cpp)
 target_link_libraries(ctlpool_refinement PUBLIC ctlpool_spec ctlpool::model
                                          PRIVATE ctlpool_warnings)

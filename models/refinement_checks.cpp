@@ -4,7 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <ctlpool/model/refinement_follower.hpp>
+#include <ctlpool/model/refinement_pool.hpp>
 #include <iostream>
 #include <set>
 #include <stdexcept>
@@ -25,18 +25,18 @@ spec::Fields coverage() {
                            [&] { return std::vector<std::string>(wanted.begin(), wanted.end()); });
 }
 
-bool follows(Follower& follower, const Trace::Event& event) {
+bool follows(PoolTracker& tracker, const Trace::Event& event) {
   const auto& [thread, action, value, is_name] = event;
-  return !(is_name ? follower.name(thread, action, value) : follower.step(thread, action, value));
+  return !(is_name ? tracker.name(thread, action, value) : tracker.step(thread, action, value));
 }
 
 bool is_followed(const Trace& trace) {
-  Follower follower;
-  follower.begin(trace.shape);
+  PoolTracker tracker;
+  tracker.begin(trace.shape);
   for (const Trace::Event& event : trace.events) {
-    if (!follows(follower, event)) return false;
+    if (!follows(tracker, event)) return false;
   }
-  return !follower.finish();
+  return !tracker.finish();
 }
 
 /// Changes, drops, repeats and stops at each event in turn. Returns how many traces that made.
@@ -50,7 +50,7 @@ std::uint64_t refuse_corruptions(const Trace& trace) {
   if (!is_followed(trace)) throw std::runtime_error("an intact trace is refused");
   std::uint64_t refused = 0;
   bool has_terminated = false;
-  Follower so_far;
+  PoolTracker so_far;
   so_far.begin(trace.shape);
   for (std::ptrdiff_t index = 0; index < std::ssize(trace.events); ++index) {
     const Trace::Event event = *(trace.events.begin() + index);

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
-// That refinement against the futures' and the timers' specs is not empty.
+// That refinement against the specs other than the pool's is not empty.
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <ctlpool/model/refinement_futures.hpp>
+#include <ctlpool/model/refinement_groups.hpp>
 #include <ctlpool/model/refinement_timers.hpp>
+#include <ctlpool/model/refinement_waits.hpp>
 #include <initializer_list>
 #include <iostream>
 #include <set>
@@ -31,15 +33,15 @@ struct Leeway {
   bool stands_alone;  ///< It may also be repeated, or be about another future.
 };
 
-Leeway leeway(const FutureFollower& /*which*/, const Event& event) {
+Leeway leeway(const FutureTracker& /*which*/, const Event& event) {
   const bool has_lost = event.value >= static_cast<spec::Small>(spec::futures::Phase::running);
   const bool tries_to_win = is_one_of(
       event, {"Future.BeginCas", "Future.BeginEarlyCas", "Future.ClaimCas", "Future.DropRead"});
-  return {event.action == "Timer.New", is_one_of(event, {"Future.Subscribe", "Future.RearmCas"}),
+  return {event.action == "Timer.New", event.action == "Future.RearmCas",
           is_one_of(event, {"Timer.New", "Future.DisownCas"}) || (tries_to_win && has_lost)};
 }
 
-Leeway leeway(const TimerFollower& /*which*/, const Event& event) {
+Leeway leeway(const TimerTracker& /*which*/, const Event& event) {
   if (event.action.starts_with("Future.") && event.value != 0) return {true, true, true};
   return {is_one_of(event, {"Timer.New", "Timer.Destroy", "Timer.Offer", "Timer.OfferAgain",
                             "Timer.Shutdown", "WorkerBegin", "RestReadWord"}),
@@ -47,59 +49,69 @@ Leeway leeway(const TimerFollower& /*which*/, const Event& event) {
           is_one_of(event, {"Timer.New", "Timer.Destroy", "Timer.Evict", "WakeAll"})};
 }
 
-template <class AnyFollower>
-std::string steps_of() {
-  return std::string(AnyFollower::kind) + " steps";
+Leeway leeway(const WaitTracker& /*which*/, const Event& event) {
+  return {is_one_of(event, {"Wait.Link", "Future.Publish"}), event.action == "Wait.Unlink", false};
 }
 
-template <class AnyFollower>
+Leeway leeway(const GroupTracker& /*which*/, const Event& event) {
+  const bool has_lost = event.action == "Group.Take" && event.value % 8 == 0;
+  return {false, false,
+          has_lost || is_one_of(event, {"Group.ReadCount", "Group.Cancel", "Group.Fail"})};
+}
+
+template <class AnyTracker>
+std::string steps_of() {
+  return std::string(AnyTracker::kind) + " steps";
+}
+
+template <class AnyTracker>
 std::vector<std::string> actions_outside(std::uint64_t rules) {
   std::set<std::string> actions;
-  for (const auto& rule : AnyFollower::Twin::rules()) actions.emplace(rule.name);
-  for (const auto& rule : AnyFollower::Twin::rules()) {
+  for (const auto& rule : AnyTracker::Twin::rules()) actions.emplace(rule.name);
+  for (const auto& rule : AnyTracker::Twin::rules()) {
     if ((rules & 1U) != 0) actions.erase(std::string(rule.name));
     rules >>= 1U;
   }
   return {actions.begin(), actions.end()};
 }
 
-template <class AnyFollower>
+template <class AnyTracker>
 spec::Fields coverage() {
   static std::uint64_t taken = 0;
-  AnyFollower::observer().tap = [](const Events& /*events*/, const AnyFollower& follower) {
-    taken |= follower.taken();
+  AnyTracker::observer().tap = [](const Events& /*events*/, const AnyTracker& tracker) {
+    taken |= tracker.taken();
   };
-  return take_every_action(steps_of<AnyFollower>(),
-                           [] { return actions_outside<AnyFollower>(taken); });
+  return take_every_action(steps_of<AnyTracker>(),
+                           [] { return actions_outside<AnyTracker>(taken); });
 }
 
-template <class AnyFollower>
+template <class AnyTracker>
 bool is_followed(const Events& events) {
-  AnyFollower follower;
-  const auto fits = [&](const Event& event) { return !follower.step(event); };
-  return std::all_of(events.begin(), events.end(), fits) && !follower.finish();
+  AnyTracker tracker;
+  const auto fits = [&](const Event& event) { return !tracker.step(event); };
+  return std::all_of(events.begin(), events.end(), fits) && !tracker.finish();
 }
 
 /// Changes, renames, drops and repeats each event in turn. Returns how many traces that made.
-template <class AnyFollower>
+template <class AnyTracker>
 std::uint64_t refuse_corruptions(const Model& model, const Events& trace) {
-  if (!is_followed<AnyFollower>(trace)) throw std::runtime_error("an intact trace is refused");
+  if (!is_followed<AnyTracker>(trace)) throw std::runtime_error("an intact trace is refused");
   std::uint64_t refused = 0;
   for (std::ptrdiff_t index = 0; index < std::ssize(trace); ++index) {
     const Event event = *(trace.begin() + index);
     const auto refuse = [&](const char* what, auto corrupt) {
       Events copy = trace;
       corrupt(copy, copy.begin() + index);
-      if (is_followed<AnyFollower>(copy)) {
+      if (is_followed<AnyTracker>(copy)) {
         throw std::runtime_error(std::string(event.action) + what + " in " +
                                  model.description().name);
       }
       ++refused;
     };
-    const Leeway free = leeway(AnyFollower(), event);
+    const Leeway free = leeway(AnyTracker(), event);
     if (!free.chooses_value) refuse(" may give another value", [](auto&, auto at) { ++at->value; });
     if (free.stands_alone) continue;
-    if (event.future != 0) refuse(" may name another future", [](auto&, auto at) { ++at->future; });
+    if (event.subject != 0) refuse(" may name another future", [](auto&, auto at) { ++at->subject; });
     if (!free.is_optional)
       refuse(" may be dropped", [](auto& events, auto at) { events.erase(at); });
     refuse(" may be repeated", [&](auto& events, auto at) { events.insert(at, event); });
@@ -107,14 +119,14 @@ std::uint64_t refuse_corruptions(const Model& model, const Events& trace) {
   return refused;
 }
 
-template <class AnyFollower>
+template <class AnyTracker>
 spec::Fields corrupted() {
   static Events last;
-  AnyFollower::observer().tap = [](const Events& events, const AnyFollower& /*follower*/) {
+  AnyTracker::observer().tap = [](const Events& events, const AnyTracker& /*tracker*/) {
     last = events;
   };
-  return corrupt_each_model(steps_of<AnyFollower>(), [](const Model& model) {
-    return refuse_corruptions<AnyFollower>(model, last);
+  return corrupt_each_model(steps_of<AnyTracker>(), [](const Model& model) {
+    return refuse_corruptions<AnyTracker>(model, last);
   });
 }
 
@@ -125,10 +137,15 @@ int main(int argc, char** argv) {
   using namespace ctlpool::model;
   using namespace ctlpool::model::refinement_checks;
   const std::string name = argc == 2 ? argv[1] : "";
-  if (name == "coverage_futures") return run_check(name, coverage<FutureFollower>);
-  if (name == "coverage_timers") return run_check(name, coverage<TimerFollower>);
-  if (name == "corrupted_futures") return run_check(name, corrupted<FutureFollower>);
-  if (name == "corrupted_timers") return run_check(name, corrupted<TimerFollower>);
-  std::cerr << "usage: ctlpool_refinement_part_checks (coverage|corrupted)_(futures|timers)\n";
+  if (name == "coverage_futures") return run_check(name, coverage<FutureTracker>);
+  if (name == "coverage_timers") return run_check(name, coverage<TimerTracker>);
+  if (name == "corrupted_futures") return run_check(name, corrupted<FutureTracker>);
+  if (name == "corrupted_timers") return run_check(name, corrupted<TimerTracker>);
+  if (name == "coverage_waits") return run_check(name, coverage<WaitTracker>);
+  if (name == "coverage_groups") return run_check(name, coverage<GroupTracker>);
+  if (name == "corrupted_waits") return run_check(name, corrupted<WaitTracker>);
+  if (name == "corrupted_groups") return run_check(name, corrupted<GroupTracker>);
+  std::cerr << "usage: ctlpool_refinement_part_checks "
+               "(coverage|corrupted)_(futures|timers|waits|groups)\n";
   return 2;
 }

@@ -1,13 +1,15 @@
 # SPDX-License-Identifier: MIT
 
 # The twin. It sees no kernel header, so that it can disagree with the kernel.
-set(twin twin/pool.cpp twin/promises.cpp futures/twin.cpp timers/twin.cpp)
+set(twin twin/pool.cpp twin/promises.cpp futures/twin.cpp timers/twin.cpp waits/twin.cpp
+         groups/twin.cpp)
 add_library(ctlpool_spec STATIC ${twin})
 target_include_directories(ctlpool_spec PUBLIC .)
 
 add_library(ctlpool_explorer OBJECT explorer/config.cpp explorer/faults.cpp explorer/graph.cpp
                                     explorer/main.cpp explorer/projection.cpp explorer/scenario.cpp
-                                    futures/scenario.cpp timers/scenario.cpp)
+                                    futures/scenario.cpp timers/scenario.cpp waits/scenario.cpp
+                                    groups/scenario.cpp)
 add_executable(ctlpool_explore)
 target_link_libraries(ctlpool_explore PRIVATE ctlpool_explorer ctlpool_spec)
 
@@ -18,7 +20,7 @@ target_include_directories(ctlpool_word_sweep PRIVATE .)
 foreach(target ctlpool_spec ctlpool_explorer ctlpool_explore ctlpool_word_sweep)
   target_link_libraries(${target} PRIVATE ctlpool_warnings)
   target_compile_options(${target} PRIVATE -O2)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   add_dependencies(checks ${target})
 endforeach()
 
@@ -69,6 +71,8 @@ endmacro()
 
 add_spec(futures futures/configs _futures)
 add_spec(timers timers/configs _timers)
+add_spec(waits waits/configs _waits)
+add_spec(groups groups/configs _groups)
 add_spec(pool configs "")  # last, as the proofs below take its configurations
 add_spec_check(spec.config_syntax spec ${python}/config_syntax.py ${explore})
 

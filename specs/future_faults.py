@@ -7,9 +7,6 @@ FAULTS = {
     "drop_spares_disowned": Fault(
         "future_once", "FuturesResolve", ["GoneIsSettled"], "Futures",
         "Go(t, DropNext)", 'Go(t, IF future.phase = "disowned" THEN Idle ELSE DropNext)'),
-    "waiter_is_not_wanted": Fault(
-        "future_once", "FuturesResolve", ["NoWaiterSleeps"], "Futures",
-        "!.wanted = TRUE", "!.wanted = FALSE"),
     "early_run_stays_queued": Fault(
         "future_runners", "RunsOnce", ["OneRun"], "Futures",
         'Win(t, "queued", "running", future.entry)',

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// What the twins of the futures and of the timers have in common. Each is a struct `Twin` with:
+// What the twins other than the pool's have in common. Each is a struct `Twin` with:
 //
 //   Constants, State, Move, Rule      State has `threads`, and a thread says by now() where it is
 //   init(constants), rules()
@@ -7,7 +7,9 @@
 //   broken_in(constants, state), broken_by(before, thread, after)   a promise, or null
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include "twin/move.hpp"
@@ -26,6 +28,41 @@ struct RuleAt {
   Place at;
   std::string_view name;
   Outcome (*perform)(const AnyMove&);
+};
+
+/// A twin that starts from its default state, and whose promises are all about one state.
+template <class ItsConstants, class ItsState>
+struct RuleTwin {
+  using Constants = ItsConstants;
+  using State = ItsState;
+  using Thread = typename decltype(State::threads)::value_type;
+  using At = decltype(Thread::at);
+
+  struct Move {
+    const Constants& constants;
+    State& state;
+    Thread& me;
+    Choice choice;
+
+    [[nodiscard]] bool is_anyone_at(At place) const {
+      return std::ranges::any_of(state.threads, [&](const Thread& one) { return one.at == place; });
+    }
+  };
+  using Rule = RuleAt<At, Move>;
+
+  [[nodiscard]] static State init(const Constants& /*constants*/) { return {}; }
+  [[nodiscard]] static Move move(const Constants& constants, State& state, Small thread,
+                                 Choice choice) {
+    return {constants, state, state.threads[thread], choice};
+  }
+  [[nodiscard]] static const char* broken_by(const State& /*before*/, Small /*thread*/,
+                                             const State& /*after*/) {
+    return nullptr;
+  }
+
+  /// Each twin defines these two.
+  [[nodiscard]] static std::span<const Rule> rules();
+  [[nodiscard]] static const char* broken_in(const Constants& constants, const State& state);
 };
 
 }  // namespace ctlpool::spec

@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: MIT
-"""The three specs. Each has its own modules, configurations, wrong actions and record."""
+"""The five specs. Each has its own modules, configurations, wrong actions and record."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 
 import future_faults
+import group_faults
 import timer_faults
+import wait_faults
 from faults import FAULTS, TEMPORAL, Fault
 
 SPECS = Path(__file__).resolve().parent
@@ -62,4 +64,5 @@ def in_folder(name: str, faults: ModuleType) -> Subject:
 
 
 SUBJECTS = {subject.name: subject for subject in (
-    pool(), in_folder("futures", future_faults), in_folder("timers", timer_faults))}
+    pool(), in_folder("futures", future_faults), in_folder("timers", timer_faults),
+    in_folder("waits", wait_faults), in_folder("groups", group_faults))}

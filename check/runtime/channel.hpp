@@ -17,7 +17,7 @@ namespace ctlpool::check {
 
 using model::detail::Decision;
 using model::detail::mix;
-using model::detail::Stretch;
+using model::detail::Segment;
 
 using Address = std::uintptr_t;
 using StackId = std::uint32_t;  ///< An index into Channel::stacks. 0 is the empty stack.
@@ -55,7 +55,7 @@ struct Plan {
   };
   Mode mode = Mode::replay;
   Rules rules;
-  bool crowded = false;         ///< There are more threads than a Stretch can tell apart.
+  bool crowded = false;         ///< There are more threads than a Segment can tell apart.
   bool unlocks_matter = false;  ///< As when a thread only tries a lock.
   bool keeps_output = false;
   bool traces = false;
@@ -147,7 +147,7 @@ struct Channel {
   Result result;
 
   Decision question;
-  Stretch stretch;  ///< Before the question, or at the end.
+  Segment segment;  ///< Before the question, or at the end.
   unsigned answer;
   unsigned next_question;
   unsigned next_preemption;

@@ -5,9 +5,11 @@
 #include <cstring>
 
 #include "../support/refinement_futures.hpp"
+#include "../support/refinement_groups.hpp"
 #include "../support/refinement_parts.hpp"
 #include "../support/refinement_shape.hpp"
 #include "../support/refinement_timers.hpp"
+#include "../support/refinement_waits.hpp"
 
 bool ctlpool::mutants::is_chosen(const char* name) noexcept {
   static const char* const chosen = std::getenv("CTLPOOL_MUTANT");
@@ -20,9 +22,12 @@ void ctlpool::model::refine(const PoolShape& /*shape*/) {}
 
 // These two do if CTLPOOL_REFINE is set, which it is for a mutant that refinement is to refuse.
 void ctlpool::model::refine_futures() {
-  if (std::getenv("CTLPOOL_REFINE") != nullptr) observe(FutureFollower::observer());
+  if (std::getenv("CTLPOOL_REFINE") == nullptr) return;
+  observe(FutureTracker::observer());
+  observe(WaitTracker::observer());
+  observe(GroupTracker::observer());
 }
 
 void ctlpool::model::refine_timers() {
-  if (std::getenv("CTLPOOL_REFINE") != nullptr) observe(TimerFollower::observer());
+  if (std::getenv("CTLPOOL_REFINE") != nullptr) observe(TimerTracker::observer());
 }

@@ -14,7 +14,7 @@ void run() {
   std::array<Guarded<int>, 2> sums;
   const auto attach = [&](Guarded<int>& sum) {
     sum.write() = 10;
-    ctlpool::detail::follow(FutureAccess::state(future), [&] { sum.write() += future.get(); });
+    ctlpool::detail::on_end(FutureAccess::state(future), [&] { sum.write() += future.get(); });
   };
   race(Actor("attacher a", [&] { attach(sums[0]); }), Actor("attacher b", [&] { attach(sums[1]); }),
        Actor("producer", [&] { promise.set_value(1); }));

@@ -21,7 +21,7 @@ void take(Object& mutex, Site site) {
   for (unsigned thread = 0; thread < execution.fiber_count; ++thread) {
     const Fiber& fiber = execution.fibers[thread];
     const bool needs_a_mutex = fiber.need == Need::mutex || fiber.need == Need::notification;
-    if (needs_a_mutex && fiber.target == mutex.slot()) execution.stretch.note_blocking_others();
+    if (needs_a_mutex && fiber.target == mutex.slot()) execution.segment.note_blocking_others();
   }
 }
 

@@ -49,7 +49,7 @@ class Run : public detail::relacy::Driver {
   unsigned run_thread(unsigned thread) override { return execution.run_thread(thread); }
   bool read_older() override { return execution.inject(execution.left.stale_reads); }
   bool end_execution() override {
-    return !Watchdog::expired() && search_.advance(execution.stretch);
+    return !Watchdog::expired() && search_.advance(execution.segment);
   }
 
   const Model& model_;

@@ -29,7 +29,7 @@ void Execution::begin(const Model& model, Search& search, Counterexample* trace)
   left = model.description().bounds;
   exploring = true;
   clock_ = TimePoint(std::chrono::hours(1));
-  stretch = {};
+  segment = {};
   ctl_word = nullptr;
   observers.clear();
   kinds_named.clear();
@@ -66,7 +66,7 @@ unsigned Execution::run_thread(unsigned thread) {
     observer->thread_finished(thread);
     if (last) observer->end_execution();
   }
-  if (last) stretch.switch_threads(thread, no_thread);
+  if (last) segment.switch_threads(thread, no_thread);
   running = last ? no_thread : pick_thread(Decision::Kind::hand_over);
   return running;
 }
@@ -191,7 +191,7 @@ unsigned Execution::pick_thread(Decision::Kind kind) {
   const unsigned first = first_of(runnable != 0 ? runnable : timing_out);
   const unsigned usual = kind == Decision::Kind::preemption ? running : first;
   if (exploring && !std::has_single_bit(options)) return decide(kind, options, usual);
-  if (kind == Decision::Kind::hand_over) stretch.switch_threads(running, usual);
+  if (kind == Decision::Kind::hand_over) segment.switch_threads(running, usual);
   return usual;
 }
 
@@ -200,11 +200,11 @@ unsigned Execution::decide(Decision::Kind kind, unsigned options, unsigned usual
   for (unsigned thread = 0; thread < fiber_count; ++thread) {
     state = mix(state, fibers[thread].history);
   }
-  stretch.switch_threads(running, no_thread);
-  const unsigned option = search_->decide({kind, decisions_, options, usual, state}, stretch);
+  segment.switch_threads(running, no_thread);
+  const unsigned option = search_->decide({kind, decisions_, options, usual, state}, segment);
   expect(!search_->diverged(),
          "Deterministic: the scenario behaved differently on the same schedule", self().site);
-  stretch = {};
+  segment = {};
   if (option != usual) schedule_.push_back({decisions_, option});
   return option;
 }

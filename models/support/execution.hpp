@@ -100,7 +100,7 @@ class Execution {
   void modify(ObjectState& object);
   /// Only adds to the step's footprint.
   void touch(Footprint footprint) {
-    if (exploring) stretch.current.add(footprint);
+    if (exploring) segment.current.add(footprint);
   }
   [[nodiscard]] TimePoint read_clock();
   [[nodiscard]] TimePoint peek_clock() const { return clock_; }
@@ -137,7 +137,7 @@ class Execution {
 
   Bounds left;  ///< What remains of each budget.
   bool exploring = true;
-  Stretch stretch;  ///< Since the last decision that the search made.
+  Segment segment;  ///< Since the last decision that the search made.
   const ObjectState* ctl_word = nullptr;
   std::vector<Observer*> observers;
   std::vector<Observer*> model_observers;     ///< Of any execution of the model.

@@ -40,7 +40,7 @@ struct Outlook {
 };
 
 /// The part of one execution between two decisions.
-class Stretch {
+class Segment {
  public:
   Footprint current;  ///< Of the running thread, since it was last switched to.
 
@@ -48,7 +48,7 @@ class Stretch {
     if (resumed_ == 0) outlook_.step_blocks_others = true;
   }
 
-  /// `from` stops running. `to` is no_thread at the end of the stretch.
+  /// `from` stops running. `to` is no_thread at the end of the segment.
   void switch_threads(unsigned from, unsigned to) {
     if (resumed_ == 0) outlook_.step.add(current);
     for (unsigned thread = 0; thread < relacy::max_threads; ++thread) {

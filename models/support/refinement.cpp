@@ -7,12 +7,12 @@
 #include <utility>
 
 #include "observer.hpp"
-#include "refinement_follower.hpp"
+#include "refinement_pool.hpp"
 #include "scenario.hpp"
 
 namespace ctlpool::model {
 
-void Follower::begin(const PoolShape& shape) {
+void PoolTracker::begin(const PoolShape& shape) {
   const auto small = [](std::size_t size) {
     return static_cast<spec::Small>(std::min<std::size_t>(size, spec::unbounded));
   };
@@ -29,7 +29,7 @@ void Follower::begin(const PoolShape& shape) {
   names_ = {};
 }
 
-Follower::Objection Follower::step(unsigned thread, std::string_view action, std::uint64_t value) {
+PoolTracker::Objection PoolTracker::step(unsigned thread, std::string_view action, std::uint64_t value) {
   Roles& roles = roles_.at(thread);
   const spec::Rule* rule = choose_rule(roles, action, value);
   if (rule == nullptr) {
@@ -53,19 +53,19 @@ Follower::Objection Follower::step(unsigned thread, std::string_view action, std
   return {};
 }
 
-Follower::Objection Follower::name(unsigned thread, std::string_view verb, std::uint64_t task) {
+PoolTracker::Objection PoolTracker::name(unsigned thread, std::string_view verb, std::uint64_t task) {
   const Roles& roles = roles_.at(thread);
   if (verb != "starts") return names_.tell(thread, verb, task);
   return names_.start(task, roles.empty() ? spec::Todo() : state_.threads[roles.back()].now());
 }
 
-bool Follower::continues(unsigned thread, std::string_view action) const {
+bool PoolTracker::continues(unsigned thread, std::string_view action) const {
   const Roles& roles = roles_.at(thread);
   return !roles.empty() &&
          spec::find_rule(state_.threads[roles.back()].now().at, action) != nullptr;
 }
 
-Follower::Objection Follower::finish() const {
+PoolTracker::Objection PoolTracker::finish() const {
   for (spec::Small role = 0; role < state_.threads.size(); ++role) {
     if (!state_.threads[role].plan.empty()) return "the trace ends before " + expected_of(role);
   }
@@ -74,7 +74,7 @@ Follower::Objection Follower::finish() const {
 }
 
 /// Goes on in the thread's present role, or else takes up a new one.
-const spec::Rule* Follower::choose_rule(Roles& roles, std::string_view action,
+const spec::Rule* PoolTracker::choose_rule(Roles& roles, std::string_view action,
                                         std::uint64_t value) const {
   const auto rule_of = [&](std::uint64_t role) {
     return spec::find_rule(state_.threads[role].now().at, action);
@@ -93,13 +93,13 @@ const spec::Rule* Follower::choose_rule(Roles& roles, std::string_view action,
 }
 
 /// The spec holds only so many tasks, so a new one takes the place of one that is settled.
-spec::Small Follower::free_place() const {
+spec::Small PoolTracker::free_place() const {
   spec::Small task = 1;
   while (state_.fate.at(task) == spec::Fate::pending) ++task;
   return task;
 }
 
-std::string Follower::expected_of(spec::Small role) const {
+std::string PoolTracker::expected_of(spec::Small role) const {
   std::string names;
   for (const spec::Rule& rule : spec::rules_at(state_.threads[role].now().at)) {
     names += (names.empty() ? "" : " or ") + std::string(rule.name);
@@ -115,7 +115,7 @@ class RefinementObserver final : public Observer {
 
   void attach(const PoolShape& shape) {
     const Untracked untracked;
-    follower_.begin(shape);
+    tracker_.begin(shape);
     trace_.shape = shape;
     trace_.events.clear();
     observe(*this);
@@ -126,19 +126,19 @@ class RefinementObserver final : public Observer {
   void step(unsigned thread, const char* action, std::uint64_t value) override {
     if (std::strchr(action, '.') != nullptr) return;  // of another spec, as in "Future.Begin"
     ++steps_;
-    fail_on(follower_.step(thread, action, value));
+    fail_on(tracker_.step(thread, action, value));
     if (tap) trace_.events.push_back({thread, action, value});
   }
 
   void name(unsigned thread, const char* verb, const char* kind, std::uint64_t number) override {
     if (kind != std::string_view("task")) return;
-    fail_on(follower_.name(thread, verb, number));
+    fail_on(tracker_.name(thread, verb, number));
     if (tap) trace_.events.push_back({thread, verb, number, true});
   }
 
   void end_execution() override {
     ++traces_;
-    fail_on(follower_.finish());
+    fail_on(tracker_.finish());
     if (tap) tap(trace_);
   }
 
@@ -146,11 +146,11 @@ class RefinementObserver final : public Observer {
   [[nodiscard]] const char* promises() const override { return "StateRises CountExact WithinMax"; }
 
  private:
-  static void fail_on(const Follower::Objection& objection) {
+  static void fail_on(const PoolTracker::Objection& objection) {
     if (objection) fail("Refinement: " + *objection);
   }
 
-  Follower follower_;
+  PoolTracker tracker_;
   Trace trace_;
   std::uint64_t traces_ = 0;
   std::uint64_t steps_ = 0;

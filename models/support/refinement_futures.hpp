@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <string_view>
-#include <vector>
 
 #include "futures/twin.hpp"
 #include "refinement_events.hpp"
@@ -12,23 +11,24 @@
 
 namespace ctlpool::model {
 
-class FutureFollower {
+class FutureTracker {
  public:
   using Twin = spec::futures::Twin;
   static constexpr const char* kind = "future";
+  static constexpr const char* subject_kind = "future";
   static constexpr const char* promises = "FuturesResolve RunsOnce EndIsFinal";
 
-  [[nodiscard]] static EventObserver<FutureFollower>& observer();
+  [[nodiscard]] static EventObserver<FutureTracker>& observer();
   [[nodiscard]] static bool reads(std::string_view action);
   [[nodiscard]] static bool is_named(const Event& /*event*/) { return true; }
 
   [[nodiscard]] Protest step(const Event& event);
   /// Every future has been destroyed, so each must have been settled.
   [[nodiscard]] Protest finish() const;
-  [[nodiscard]] std::uint64_t taken() const;
+  [[nodiscard]] std::uint64_t taken() const { return futures_.taken(); }
 
  private:
-  std::vector<Player<Twin>> futures_;
+  Players<Twin> futures_;
 };
 
 }  // namespace ctlpool::model

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-// Has the futures' and the timers' specs follow a model, step by step, on every execution.
+// Has the specs other than the pool's follow a model, step by step, on every execution.
 #pragma once
 
 namespace ctlpool::model {
 
-/// Call it once, before the scenario makes any future. It follows them all.
+/// Call it once, before the scenario makes any future or group. It follows them all, and their waits.
 void refine_futures();
 
 /// Call it just before making the scenario's one ScheduledPool.

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: MIT
-// Plays events on the futures' or the timers' twin. Each must be an enabled action of the thread
+// Plays events on a twin that is made of rules. Each must be an enabled action of the thread
 // that took it, and must report the value that the twin computes.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "refinement_events.hpp"
 #include "rule.hpp"
@@ -20,7 +22,8 @@ class Player {
   using State = typename Twin::State;
   using Thread = typename decltype(State::threads)::value_type;
 
-  explicit Player(const typename Twin::Constants& given = {})
+  Player() : Player(typename Twin::Constants()) {}
+  explicit Player(const typename Twin::Constants& given)
       : constants(given), state_(Twin::init(given)) {}
 
   /// `action` may begin with the spec's name and a dot. After a protest the player is unusable.
@@ -95,6 +98,62 @@ class Player {
   State state_;
   std::array<Roles, 8> roles_{};
   std::uint64_t taken_ = 0;
+};
+
+/// The name of the follower or the task that an event is about, which is above its value.
+[[nodiscard]] inline std::uint64_t part_in(const Event& event) { return event.value / 8; }
+
+/// A player for each future or group, each of which has up to `Parts` followers or tasks at once.
+template <class Twin, std::size_t Parts = 0>
+class Players {
+ public:
+  struct One {
+    [[nodiscard]] Protest step_of_new_part(const Event& event) {
+      return player.step(event.thread, event.action, event.value % 8);
+    }
+
+    [[nodiscard]] Protest step_of_part(const Event& event) {
+      const auto known = std::ranges::find(names, part_in(event));
+      if (known == names.end()) return std::string(event.action) + " is of one that it never had";
+      return player.step(event.thread, event.action, event.value % 8,
+                         static_cast<spec::Small>(known - names.begin() + 1));
+    }
+
+    Player<Twin> player;
+    std::array<std::uint64_t, Parts> names{};  ///< Of the twin's part 1, 2 and so on.
+  };
+
+  [[nodiscard]] std::size_t size() const { return all_.size(); }
+
+  [[nodiscard]] One& of(const Event& event) {
+    if (event.subject > all_.size()) all_.resize(event.subject);
+    return all_.at(event.subject - 1);
+  }
+
+  /// Each thread must be idle, and `owed(state)` must name no action.
+  template <class Owed>
+  [[nodiscard]] Protest finish(const char* kind, Owed owed) const {
+    for (std::size_t index = 0; index < all_.size(); ++index) {
+      const auto unfinished = [&](const std::string& what) {
+        return "the trace ends before " + what + " of " + kind + " " + std::to_string(index + 1);
+      };
+      const auto& state = all_[index].player.state();
+      for (const auto& role : state.threads) {
+        if (!Player<Twin>::is_idle(role)) return unfinished(Player<Twin>::expected_of(role));
+      }
+      if (const char* action = owed(state)) return unfinished(action);
+    }
+    return {};
+  }
+
+  [[nodiscard]] std::uint64_t taken() const {
+    std::uint64_t rules = 0;
+    for (const One& one : all_) rules |= one.player.taken();
+    return rules;
+  }
+
+ private:
+  std::vector<One> all_;
 };
 
 }  // namespace ctlpool::model

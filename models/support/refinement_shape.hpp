@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// A pool's options without the kernel's types, so that one build of the follower serves any kernel.
+// A pool's options without the kernel's types, so that one build of the tracker serves any kernel.
 #pragma once
 
 #include <cstddef>

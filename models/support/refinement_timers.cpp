@@ -21,12 +21,12 @@ bool is_about_own_timer(std::string_view action) {
 
 }  // namespace
 
-EventObserver<TimerFollower>& TimerFollower::observer() {
-  static EventObserver<TimerFollower> one;
+EventObserver<TimerTracker>& TimerTracker::observer() {
+  static EventObserver<TimerTracker> one;
   return one;
 }
 
-bool TimerFollower::reads(std::string_view action) {
+bool TimerTracker::reads(std::string_view action) {
   return action.starts_with("Timer.") ||
          is_among(action, "Future.CancelCas", "Future.BeginEarlyCas", "WorkerBegin", "TaskDone",
                   "StartSearch", "StopSearch", "RelayCheckQueue", "SubmitReadIdle", "WakeOne",
@@ -34,13 +34,13 @@ bool TimerFollower::reads(std::string_view action) {
                   "TimeOut", "Woken");
 }
 
-bool TimerFollower::is_named(const Event& event) {
+bool TimerTracker::is_named(const Event& event) {
   if (takes_first(event.action)) return event.value != 0;
   return event.action.starts_with("Future.") || is_about_own_timer(event.action) ||
          is_among(event.action, "Timer.New", "Timer.Offer");
 }
 
-Protest TimerFollower::step(const Event& event) {
+Protest TimerTracker::step(const Event& event) {
   if (event.clock > pool_.state().clock) {
     if (Protest protest = pool_.step(event.thread, "Tick", event.clock)) return protest;
   }
@@ -54,15 +54,15 @@ Protest TimerFollower::step(const Event& event) {
   return pool_.step(event.thread, event.action, value);
 }
 
-Protest TimerFollower::add_timer(const Event& event) {
+Protest TimerTracker::add_timer(const Event& event) {
   if (futures_.size() == spec::timers::most_timers) return "more timers than the spec can hold";
-  futures_.push_back(event.future);
+  futures_.push_back(event.subject);
   pool_.constants.is_periodic.at(futures_.size()) = event.value != 0;
   return {};
 }
 
-Protest TimerFollower::step_of_timer(const Event& event) {
-  const auto place = std::find(futures_.begin(), futures_.end(), event.future);
+Protest TimerTracker::step_of_timer(const Event& event) {
+  const auto place = std::find(futures_.begin(), futures_.end(), event.subject);
   const bool is_timer = place != futures_.end();
   const bool found_it_queued = event.value == 0;
   if (event.action.starts_with("Future.") && !(is_timer && found_it_queued)) return {};
@@ -77,7 +77,7 @@ Protest TimerFollower::step_of_timer(const Event& event) {
   return pool_.step(event.thread, event.action, value, timer);
 }
 
-Protest TimerFollower::finish() const {
+Protest TimerTracker::finish() const {
   const Twin::State& state = pool_.state();
   if (!state.closed) return "the trace ends before Close";
   if (!state.queue.empty()) return "the trace ends with a timer queued";

@@ -12,13 +12,14 @@
 
 namespace ctlpool::model {
 
-class TimerFollower {
+class TimerTracker {
  public:
   using Twin = spec::timers::Twin;
   static constexpr const char* kind = "timer";
+  static constexpr const char* subject_kind = "future";
   static constexpr const char* promises = "NeverEarly Watched TimersEnd";
 
-  [[nodiscard]] static EventObserver<TimerFollower>& observer();
+  [[nodiscard]] static EventObserver<TimerTracker>& observer();
   [[nodiscard]] static bool reads(std::string_view action);
   [[nodiscard]] static bool is_named(const Event& event);
 

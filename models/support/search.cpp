@@ -28,7 +28,7 @@ std::optional<Schedule> parse_schedule(std::string_view text) {
   return schedule;
 }
 
-unsigned Replay::decide(const Decision& decision, const Stretch& /*before*/) {
+unsigned Replay::decide(const Decision& decision, const Segment& /*before*/) {
   if (fitted() || schedule_[followed_].number != decision.number) return decision.usual;
   const unsigned option = schedule_[followed_].option;
   if (option >= 32 || (decision.options >> option & 1) == 0) return decision.usual;
@@ -36,7 +36,7 @@ unsigned Replay::decide(const Decision& decision, const Stretch& /*before*/) {
   return option;
 }
 
-unsigned RandomSearch::decide(const Decision& decision, const Stretch& /*before*/) {
+unsigned RandomSearch::decide(const Decision& decision, const Segment& /*before*/) {
   // Some races need a switch at nearly every step, and others one long undisturbed run.
   const std::uint64_t preemption_odds = std::uint64_t{2} << (left_ % 5);
   if (decision.kind == Decision::Kind::preemption && random_() % preemption_odds != 0) {
@@ -48,6 +48,6 @@ unsigned RandomSearch::decide(const Decision& decision, const Stretch& /*before*
   return first_of(options);
 }
 
-bool RandomSearch::advance(const Stretch& /*last*/) { return --left_ != 0; }
+bool RandomSearch::advance(const Segment& /*last*/) { return --left_ != 0; }
 
 }  // namespace ctlpool::model::detail

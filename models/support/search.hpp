@@ -57,9 +57,9 @@ using Schedule = std::vector<Deviation>;
 class Search {
  public:
   virtual ~Search() = default;
-  [[nodiscard]] virtual unsigned decide(const Decision& decision, const Stretch& before) = 0;
+  [[nodiscard]] virtual unsigned decide(const Decision& decision, const Segment& before) = 0;
   /// Prepares the next execution, if there is one.
-  [[nodiscard]] virtual bool advance(const Stretch& last) = 0;
+  [[nodiscard]] virtual bool advance(const Segment& last) = 0;
 
   /// Most preemptions are declined, and this says so without the cost of a Decision.
   [[nodiscard]] bool may_preempt_at(unsigned number) const { return number >= next_preemption_; }
@@ -75,8 +75,8 @@ class Search {
 class Replay : public Search {
  public:
   explicit Replay(Schedule schedule) : schedule_(std::move(schedule)) {}
-  unsigned decide(const Decision& decision, const Stretch& before) override;
-  bool advance(const Stretch& /*last*/) override { return false; }
+  unsigned decide(const Decision& decision, const Segment& before) override;
+  bool advance(const Segment& /*last*/) override { return false; }
   [[nodiscard]] bool fitted() const { return followed_ == schedule_.size(); }
 
  private:
@@ -88,8 +88,8 @@ class Replay : public Search {
 class RandomSearch : public Search {
  public:
   RandomSearch(std::uint64_t seed, std::uint64_t executions) : random_(seed), left_(executions) {}
-  unsigned decide(const Decision& decision, const Stretch& before) override;
-  bool advance(const Stretch& last) override;
+  unsigned decide(const Decision& decision, const Segment& before) override;
+  bool advance(const Segment& last) override;
 
  private:
   std::mt19937_64 random_;

@@ -253,6 +253,7 @@ struct ModelSync {
   }
   /// So large that a task nests on a stand-in only in a pool that has a stack_size.
   [[nodiscard]] static std::size_t default_stack_size() noexcept { return std::size_t{8} << 20U; }
+  [[nodiscard]] static std::pair<std::uintptr_t, std::size_t> stack_bounds() noexcept { return {}; }
 
   /// A model's threads inherit nothing, and never fork.
   struct Inheritance {

@@ -56,11 +56,11 @@ SystematicSearch::SystematicSearch(unsigned preemptions, bool reduce)
   plan_next_preemption();
 }
 
-unsigned SystematicSearch::decide(const Decision& decision, const Stretch& before) {
+unsigned SystematicSearch::decide(const Decision& decision, const Segment& before) {
   if (is_retracing()) return retrace(decision);
   if (merged_) return decision.usual;
 
-  if (!path_.empty()) path_.back().stretch = before;
+  if (!path_.empty()) path_.back().segment = before;
   const unsigned unaffordable = preemptions_left_ == 0 ? decision.faults : 0;
   path_.push_back({decision, decision.options & ~unaffordable, preemptions_left_});
   merged_ = !take_next_option(path_.back());
@@ -80,18 +80,18 @@ unsigned SystematicSearch::retrace(const Decision& decision) {
   return next.taken;
 }
 
-bool SystematicSearch::advance(const Stretch& last) {
+bool SystematicSearch::advance(const Segment& last) {
   Outlook later;
   if (merged_) {
     later = path_.back().outlook;
     path_.pop_back();
   } else if (!path_.empty()) {
-    path_.back().stretch = last;
+    path_.back().segment = last;
   }
 
   for (; !path_.empty(); path_.pop_back()) {
     Branch& branch = path_.back();
-    const Outlook outlook = branch.stretch.followed_by(later);
+    const Outlook outlook = branch.segment.followed_by(later);
     if (reduce_ && branch.decision.kind != Decision::Kind::value) {
       explored_.insert(branch.state_after(), branch.preemptions_left_after(), outlook);
     }

@@ -45,8 +45,8 @@ class ExploredStates {
 class SystematicSearch : public Search {
  public:
   SystematicSearch(unsigned preemptions, bool reduce);
-  unsigned decide(const Decision& decision, const Stretch& before) override;
-  bool advance(const Stretch& last) override;
+  unsigned decide(const Decision& decision, const Segment& before) override;
+  bool advance(const Segment& last) override;
   [[nodiscard]] std::uint64_t states() const { return explored_.size(); }
   /// Each decision before this one takes its usual option, and need not be asked for.
   [[nodiscard]] unsigned next_question() const;
@@ -60,7 +60,7 @@ class SystematicSearch : public Search {
     unsigned untried;
     unsigned preemptions_left;  ///< Before it.
     unsigned taken = 0;
-    Stretch stretch{};  ///< From the option taken to the next branch.
+    Segment segment{};  ///< From the option taken to the next branch.
     Outlook outlook{};  ///< Over the options finished so far.
 
     [[nodiscard]] bool preempts() const;

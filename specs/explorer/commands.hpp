@@ -22,7 +22,7 @@
 namespace ctlpool::spec {
 
 inline int print_usage() {
-  std::cerr << "usage: ctlpool_explore [--spec pool|futures|timers] COMMAND\n"
+  std::cerr << "usage: ctlpool_explore [--spec pool|futures|timers|waits|groups] COMMAND\n"
                "  FILE.cfg                  check the promises\n"
                "  --count FILE.cfg [FAULT]  count the states, or the steps to a failure\n"
                "  --graph FILE.cfg          print each state and transition\n"

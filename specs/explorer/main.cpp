@@ -9,12 +9,11 @@
 #include <tuple>
 #include <vector>
 
-#include "../futures/scenario.hpp"
-#include "../timers/scenario.hpp"
 #include "commands.hpp"
 #include "evidence.hpp"
 #include "explorer.hpp"
 #include "graph.hpp"
+#include "parts.hpp"
 #include "projection.hpp"
 #include "report.hpp"
 #include "scenario.hpp"
@@ -109,6 +108,8 @@ int run(std::span<const std::string> arguments) {
   }
   if (spec == "futures") return futures::explore(arguments);
   if (spec == "timers") return timers::explore(arguments);
+  if (spec == "waits") return waits::explore(arguments);
+  if (spec == "groups") return groups::explore(arguments);
   if (spec != "pool") return print_usage();
   if (arguments.size() < 2 || arguments[0] != "--changes") return obey<PoolSubject>(arguments);
   print_changes(arguments.subspan(1));

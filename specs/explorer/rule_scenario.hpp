@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
-// The futures' and the timers' twins, as something that the explorer can search.
+// A twin that is made of rules, as something that the explorer can search.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <set>
 #include <span>
@@ -91,7 +92,7 @@ class RuleScenario {
     std::set<std::string_view> actions;
     for (const auto* rule : taken) actions.insert(rule->name);
     Fields fields = report<RuleScenario>(config, name, scenario, result);
-    fields["promises"] = json::texts(Setup::promises(actions));
+    fields["promises"] = json::texts(scenario.setup_.promises(actions));
     return evidence.conclude(result.broken == nullptr, fields);
   }
 
@@ -120,6 +121,44 @@ template <class... Values>
 std::string record_of(const Values&... values) {
   return spaced("[", values..., "]");
 }
+
+template <class Enum, class Names>
+const char* spelled(Enum value, const Names& names) {
+  return names.at(static_cast<std::size_t>(value));
+}
+
+/// The part of a Setup that is the same wherever all threads are alike.
+template <class AnyTwin>
+struct RuleSetup {
+  using Twin = AnyTwin;
+
+  RuleSetup(const Config& config, const typename Twin::Constants& given)
+      : constants(given), threads(config.number("Threads")) {
+    if (threads > typename Twin::State().threads.size()) {
+      throw std::runtime_error("Threads must be at most 8");
+    }
+  }
+
+  static std::string thread_name(Small thread) { return spaced("thread", thread + 1); }
+
+  /// The constant Calls: with which actions a thread may begin a call.
+  static std::set<std::string> calls_in(const Config& config) {
+    std::vector<std::string> first_actions;
+    for (const auto& rule : Twin::rules()) {
+      if (rule.at == decltype(rule.at)()) first_actions.emplace_back(rule.name);
+    }
+    return config.subset("Calls", first_actions);
+  }
+
+  static std::vector<Choice> each_task(Small count) {
+    std::vector<Choice> choices;
+    for (Small task = 1; task <= count; ++task) choices.push_back({0, task});
+    return choices;
+  }
+
+  typename Twin::Constants constants;
+  Small threads;
+};
 
 template <class Items, class Show>
 std::string sequence_of(const Items& items, Show show) {

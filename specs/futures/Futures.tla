@@ -2,7 +2,7 @@
 ------------------------------- MODULE Futures -------------------------------
 (* One future, and all who race for its phase word. Any thread may make any   *)
 (* call, any number of times. Each action is one atomic step of the kernel,   *)
-(* which reports it as "Future." and its name.                                *)
+(* which reports it as "Future." and its name. Waits.tla has who is told.     *)
 EXTENDS Naturals, Sequences
 
 CONSTANTS Threads,
@@ -11,7 +11,6 @@ CONSTANTS Threads,
           Calls      \* the first action of each call that may be made
 
 (* future.result     the end that the winner has written down                 *)
-(* future.wanted     somebody has begun to wait since the last Notify         *)
 (* future.entry      the Task that stands for it: "pooled" in a queue or on   *)
 (*                   its way to a worker, "outside" with the user, "spent"    *)
 (*                   once its holder has tried to win it, and then "gone".    *)
@@ -31,7 +30,7 @@ Go(t, next) == threads' = [threads EXCEPT ![t] = next]
 Init ==
   /\ future = [phase |-> IF Composed THEN "disowned" ELSE "queued", result |-> "running",
                entry |-> IF Composed THEN "promised" ELSE "pooled",
-               wanted |-> FALSE, runs |-> 0, cancelled |-> FALSE]
+               runs |-> 0, cancelled |-> FALSE]
   /\ threads = [t \in 1 .. Threads |-> Idle]
 
 Unrun == future.phase \in {"queued", "disowned"}
@@ -117,8 +116,7 @@ ReleaseEntry(t, me) ==
        /\ future' = [future EXCEPT !.entry = "gone"] /\ UNCHANGED threads
 
 ------------------------------------------------------------------------------
-(* The end, and those who wait for it. Any thread may end a composed future   *)
-(* that has been claimed.                                                     *)
+(* The end. Any thread may end a composed future that has been claimed.       *)
 
 WriteEnding(t, me) ==
   /\ me.at = "Idle" => future.entry = "claimed"
@@ -128,23 +126,7 @@ WriteEnding(t, me) ==
 
 Publish(t, me) ==
   /\ future' = [future EXCEPT !.phase = me.seen]
-  /\ Go(t, [At("Notify") EXCEPT !.cancels = me.cancels])
-
-\* The read of `wanted` and the wake-up are one step here: who subscribes between them sees the end.
-Notify(t, me) ==
-  /\ future' = [future EXCEPT !.wanted = FALSE]
-  /\ threads' = [u \in 1 .. Threads |->
-                   IF u = t THEN At(IF me.cancels THEN "SayTrue" ELSE "Idle")
-                   ELSE IF future.wanted /\ threads[u].at = "Asleep" THEN At("Woken")
-                   ELSE threads[u]]
-
-Subscribe(t) == future' = [future EXCEPT !.wanted = TRUE] /\ Go(t, At("WaitRead"))
-
-WaitRead(t, me) ==
-  Go(t, IF me.at = "WaitRead" /\ ~Settled THEN At("Asleep") ELSE Idle) /\ UNCHANGED future
-
-WaitWoken(t) == Go(t, At("Awake")) /\ UNCHANGED future
-WaitTimesOut(t) == Go(t, At("LastRead")) /\ UNCHANGED future
+  /\ Go(t, At(IF me.cancels THEN "SayTrue" ELSE "Idle"))
 
 ------------------------------------------------------------------------------
 
@@ -154,17 +136,12 @@ Choices(at) ==
     [] at = "ReleaseLast"                          -> {"ReleaseEntry"}
     [] at = "WriteEither"                          -> {"WriteEnding"}
     [] at \in {"SayTrue", "SayFalse", "SayEither"} -> {"CancelReturns"}
-    [] at = "Asleep"                               -> {"WaitTimesOut"}
-    [] at = "Woken"                                -> {"WaitWoken", "WaitTimesOut"}
-    [] at = "Awake"                                -> {"Subscribe", "WaitRead"}
-    [] at = "LastRead"                             -> {"WaitRead"}
     [] OTHER                                       -> {at}
 
 Actions ==
   {"BeginCas", "BeginEarlyCas", "OutsideCas", "DisownCas", "RunBody", "RearmCas", "EndSeriesCas",
    "ClaimCas", "CancelRead", "CancelCas", "LastRunCas", "CancelReturns", "DropRead", "DropCas",
-   "ReleaseEntry", "WriteEnding", "Publish", "Notify", "Subscribe", "WaitRead", "WaitWoken",
-   "WaitTimesOut"}
+   "ReleaseEntry", "WriteEnding", "Publish"}
 
 Does(t, action) ==
   /\ action \in Choices(threads[t].at)
@@ -186,11 +163,6 @@ Does(t, action) ==
          [] action = "ReleaseEntry"  -> ReleaseEntry(t, me)
          [] action = "WriteEnding"   -> WriteEnding(t, me)
          [] action = "Publish"       -> Publish(t, me)
-         [] action = "Notify"        -> Notify(t, me)
-         [] action = "Subscribe"     -> Subscribe(t)
-         [] action = "WaitRead"      -> WaitRead(t, me)
-         [] action = "WaitWoken"     -> WaitWoken(t)
-         [] action = "WaitTimesOut"  -> WaitTimesOut(t)
 
 Next == \E t \in 1 .. Threads : \E action \in Actions : Does(t, action)
 Spec == Init /\ [][Next]_vars
@@ -198,12 +170,11 @@ Spec == Init /\ [][Next]_vars
 ------------------------------------------------------------------------------
 (* The promises.                                                              *)
 
-\* Nothing more happens unless a deadline passes or a new call is made.
-AtRest == \A t \in 1 .. Threads : threads[t].at \in {"Idle", "Asleep"}
+\* Nothing more happens unless a new call is made.
+AtRest == \A t \in 1 .. Threads : threads[t].at = "Idle"
 
 \* FuturesResolve
 GoneIsSettled == (AtRest /\ future.entry = "gone") => Settled
-NoWaiterSleeps == (AtRest /\ Settled) => \A t \in 1 .. Threads : threads[t].at # "Asleep"
 
 \* RunsOnce. A run starts at the CAS that wins it, so none starts from these phases.
 OneRun == future.runs <= 1

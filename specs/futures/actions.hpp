@@ -145,7 +145,7 @@ inline Outcome release_entry(const Move& m) {
 
 inline Outcome release_last(const Move& /*m*/) { return 0; }
 
-// The end, and those who wait for it.
+// The end.
 
 inline Outcome write_down(const Move& m, Phase end) {
   m.future.result = end;
@@ -168,38 +168,8 @@ inline Outcome complete(const Move& m) {
 
 inline Outcome publish(const Move& m) {
   m.future.phase = m.was.seen;
-  m.me = {.at = At::notify, .cancels = m.was.cancels};
-  return found(m);
-}
-
-inline Outcome notify(const Move& m) {
   if (m.was.cancels) m.me = {At::say_true};
-  if (!std::exchange(m.future.wanted, false)) return false;
-  for (Thread& thread : m.future.threads) {
-    if (thread.at == At::asleep) thread.at = At::woken;
-  }
-  return true;
-}
-
-inline Outcome subscribe(const Move& m) {
-  m.future.wanted = true;
-  m.me = {At::wait_read};
-  return 0;
-}
-
-inline Outcome wait_read(const Move& m) {
-  if (!m.future.is_settled()) m.me = {At::asleep};
   return found(m);
-}
-
-inline Outcome wait_woken(const Move& m) {
-  m.me = {At::awake};
-  return 0;
-}
-
-inline Outcome wait_times_out(const Move& m) {
-  m.me = {At::last_read};
-  return 0;
 }
 
 inline constexpr auto all_rules = std::to_array<Twin::Rule>({
@@ -212,7 +182,6 @@ inline constexpr auto all_rules = std::to_array<Twin::Rule>({
     {At::idle, "DropRead", drop_read},
     {At::idle, "ReleaseEntry", release_entry},
     {At::idle, "WriteEnding", complete},
-    {At::idle, "Subscribe", subscribe},
     {At::run_body, "RunBody", run_body},
     {At::run_ended, "RearmCas", rearm_cas},
     {At::run_ended, "EndSeriesCas", end_series_cas},
@@ -227,14 +196,6 @@ inline constexpr auto all_rules = std::to_array<Twin::Rule>({
     {At::write_ending, "WriteEnding", write_ending},
     {At::write_either, "WriteEnding", write_either},
     {At::publish, "Publish", publish},
-    {At::notify, "Notify", notify},
-    {At::wait_read, "WaitRead", wait_read},
-    {At::asleep, "WaitTimesOut", wait_times_out},
-    {At::woken, "WaitWoken", wait_woken},
-    {At::woken, "WaitTimesOut", wait_times_out},
-    {At::awake, "Subscribe", subscribe},
-    {At::awake, "WaitRead", found},
-    {At::last_read, "WaitRead", found},
 });
 
 }  // namespace ctlpool::spec::futures

@@ -16,12 +16,6 @@ inline constexpr auto wrong_actions = std::to_array<WrongAction<Twin>>({
        if (m.future.phase == Phase::disowned) m.me = {};
        return outcome;
      }},
-    {"waiter_is_not_wanted", "Subscribe",
-     [](const Move& m, const Twin::Rule& right) {
-       const Outcome outcome = right.perform(m);
-       m.future.wanted = false;
-       return outcome;
-     }},
     {"early_run_stays_queued", "BeginEarlyCas",
      [](const Move& m, const Twin::Rule& right) {
        const Phase before = m.future.phase;

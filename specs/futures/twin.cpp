@@ -9,12 +9,9 @@ namespace ctlpool::spec::futures {
 namespace {
 
 bool resolves(const State& future) {
-  bool has_sleeper = false;
-  for (const Thread& thread : future.threads) {
-    if (thread.at != At::idle && thread.at != At::asleep) return true;  // not at rest
-    has_sleeper = has_sleeper || thread.at == At::asleep;
-  }
-  return future.is_settled() ? !has_sleeper : future.entry != Entry::gone;
+  const auto is_idle = [](const Thread& thread) { return thread.at == At::idle; };
+  return !std::ranges::all_of(future.threads, is_idle) || future.is_settled() ||
+         future.entry != Entry::gone;
 }
 
 bool cancel_holds(const Constants& constants, const State& future) {

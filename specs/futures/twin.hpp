@@ -21,7 +21,7 @@ enum class Entry : Small { pooled, outside, spent, gone, promised, claimed };
 enum class At : Small {
   idle, run_body, run_ended, end_series_cas, release_last,
   cancel_cas, last_run_cas, say_true, say_false, say_either, drop_cas,
-  write_ending, write_either, publish, notify, wait_read, asleep, woken, awake, last_read,
+  write_ending, write_either, publish,
 };
 // clang-format on
 
@@ -42,10 +42,9 @@ struct State {
   Phase phase = Phase::queued;
   Phase result = Phase::running;
   Entry entry = Entry::pooled;
-  bool wanted = false;
   Small runs = 0;
   bool cancelled = false;
-  std::array<Small, 2> padding{};  // to whole words
+  std::array<Small, 3> padding{};  // to whole words
   std::array<Thread, 8> threads{};
 
   [[nodiscard]] bool is_unrun() const { return phase <= Phase::disowned; }

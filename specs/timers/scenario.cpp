@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
 // A configuration of Timers.tla, and the twin's states as TLC spells them.
-#include "scenario.hpp"
-
 #include <algorithm>
 #include <array>
 #include <cstddef>
@@ -11,6 +9,7 @@
 #include <vector>
 
 #include "../explorer/commands.hpp"
+#include "../explorer/parts.hpp"
 #include "../explorer/rule_scenario.hpp"
 #include "faults.hpp"
 #include "twin.hpp"

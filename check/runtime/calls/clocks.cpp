@@ -49,7 +49,7 @@ Nanoseconds duration_of(const timespec& time) {
 Nanoseconds deadline_of(const timespec* time, clockid_t clock) {
   if (time == nullptr || duration_of(*time) == never) return never;
   const Nanoseconds deadline = std::max<Nanoseconds>(duration_of(*time) - offset_of(clock), 0);
-  return deadline >= never / 2 ? never : scheduler.stretched(deadline);
+  return deadline >= never / 2 ? never : scheduler.segmented(deadline);
 }
 
 void sleep_for(Nanoseconds duration) {

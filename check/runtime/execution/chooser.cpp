@@ -10,8 +10,8 @@ namespace ctlpool::check {
 namespace {
 
 using Mode = Plan::Mode;
-constexpr unsigned stretch_threads = model::detail::relacy::max_threads;
-constexpr unsigned end_of_stretch = model::detail::relacy::no_thread;
+constexpr unsigned segment_threads = model::detail::relacy::max_threads;
+constexpr unsigned end_of_segment = model::detail::relacy::no_thread;
 constexpr unsigned most_options = 32;
 
 std::uint64_t present_anchor() { return std::uint64_t{self->id} << 32 | self->decisions; }
@@ -40,9 +40,9 @@ void Chooser::begin() {
 }
 
 void Chooser::finish() {
-  stretch.note_blocking_others();
-  stretch.switch_threads(self->id, end_of_stretch);
-  channel->stretch = stretch;
+  segment.note_blocking_others();
+  segment.switch_threads(self->id, end_of_segment);
+  channel->segment = segment;
 }
 
 bool Chooser::considers_preempting(bool matters) {
@@ -118,23 +118,23 @@ Thread& Chooser::ask_for_thread(Decision::Kind kind, std::span<const Candidate> 
   }
   if (std::popcount(question.options) > 1) return *threads[ask(question)];
   if (kind == Decision::Kind::hand_over) {
-    stretch.switch_threads(self->id, std::min(usual.id, end_of_stretch));
+    segment.switch_threads(self->id, std::min(usual.id, end_of_segment));
   }
   return usual;
 }
 
 bool Chooser::is_asking() const {
   // Otherwise the supervisor will start again, for a crowd.
-  const bool fits = channel->plan.crowded || channel->result.threads <= stretch_threads;
+  const bool fits = channel->plan.crowded || channel->result.threads <= segment_threads;
   return fits && number_ >= channel->next_question;
 }
 
 unsigned Chooser::ask(Decision question) {
   question.state = mix(scheduler.state(), question.state);
-  if (channel->plan.crowded) stretch.note_blocking_others();  // so no preemption is skipped
-  stretch.switch_threads(self->id, end_of_stretch);
+  if (channel->plan.crowded) segment.note_blocking_others();  // so no preemption is skipped
+  segment.switch_threads(self->id, end_of_segment);
   channel->question = question;
-  channel->stretch = std::exchange(stretch, {});
+  channel->segment = std::exchange(segment, {});
   channel->to_supervisor.pass();
   channel->to_execution.take();
   return channel->answer;

@@ -29,7 +29,7 @@ class Chooser {
   /// A number below `count`. The usual one is 0.
   [[nodiscard]] unsigned pick_value(unsigned count, bool others_are_faults);
 
-  Stretch stretch;  ///< Since the last question to the search.
+  Segment segment;  ///< Since the last question to the search.
 
  private:
   [[nodiscard]] std::optional<unsigned> scripted_option() const;

@@ -113,13 +113,13 @@ void Scheduler::announce(const Operation& operation, unsigned weight) {
     if (live_.size() > 1) channel->result.cut_a_loop = true;
   } else {
     thread.spin_steps = 0;
-    thread.stint += weight;
+    thread.turn_steps += weight;
     if (thread.rest == Rest::spinning) {
       thread.rest = Rest::none;
       busy_rounds_ = 0;
     }
     busy_steps_ += is_alone() ? 0 : weight;
-    if (busy_steps_ >= longest_stint) let_time_pass();
+    if (busy_steps_ >= longest_turn) let_time_pass();
   }
   count_steps(weight);
   chooser_.open_decision();
@@ -127,13 +127,13 @@ void Scheduler::announce(const Operation& operation, unsigned weight) {
 
 void Scheduler::offer_switch(bool preemptible) {
   Thread& thread = *self;
-  if (thread.spin_steps >= longest_spin || thread.stint >= longest_stint) {
+  if (thread.spin_steps >= longest_spin || thread.turn_steps >= longest_turn) {
     const Rest rest = thread.spin.is_spinning() ? Rest::spinning : Rest::tired;
     if (std::exchange(thread.rest, rest) != rest && live_.size() > 1) {
       record(Role::notable, rest == Rest::spinning ? "spins" : "gives way after a long run");
       channel->result.cut_a_loop = true;
     }
-    thread.spin_steps = thread.stint = 0;
+    thread.spin_steps = thread.turn_steps = 0;
     switch_threads(Decision::Kind::hand_over);
   } else if (live_.size() > 1) {
     const bool matters = preemptible && !thread.just_resumed && !thread.spin.is_spinning();
@@ -155,9 +155,9 @@ Wake Scheduler::step_and_wait(const Operation& operation, Wait& wait) {
   if (can_run(thread)) {
     offer_switch(operation.preemptible);
   } else {
-    if (operation.cause != nullptr) chooser_.stretch.current.reads |= operation.cause->bit;
+    if (operation.cause != nullptr) chooser_.segment.current.reads |= operation.cause->bit;
     if (wait.deadline != never) ++thread.pauses;
-    thread.spin_steps = thread.stint = 0;
+    thread.spin_steps = thread.turn_steps = 0;
     thread.rest = Rest::none;
     switch_threads(Decision::Kind::hand_over);
     thread.just_resumed = false;
@@ -289,7 +289,7 @@ void Scheduler::depend_on(const Cause& cause) {
   self->history = mix(self->history, cause.history);
   self->time = std::max(self->time, cause.time);
   self->just_resumed = false;
-  chooser_.stretch.current.reads |= cause.bit;
+  chooser_.segment.current.reads |= cause.bit;
 }
 
 void Scheduler::modify(Cause& cause) {
@@ -297,8 +297,8 @@ void Scheduler::modify(Cause& cause) {
   cause.history = self->history;
   cause.time = self->time;
   if (self->spin.is_new_step()) ++cause.version;
-  chooser_.stretch.current.writes |= cause.bit;
-  if (cause.waiters != 0) chooser_.stretch.note_blocking_others();
+  chooser_.segment.current.writes |= cause.bit;
+  if (cause.waiters != 0) chooser_.segment.note_blocking_others();
 }
 
 std::uint64_t Scheduler::state() const {

@@ -42,7 +42,7 @@ class Scheduler {
  public:
   /// Steps that a thread may take in a spin, and otherwise without waiting, before it gives way.
   static constexpr unsigned longest_spin = 2000;
-  static constexpr unsigned longest_stint = 1000;
+  static constexpr unsigned longest_turn = 1000;
   static constexpr Nanoseconds start_time = 1'000'000'000'000;
 
   /// Makes the caller the main thread.
@@ -72,14 +72,14 @@ class Scheduler {
 
   void depend_on(const Cause& cause);
   void modify(Cause& cause);
-  void conflict_with_everything() { chooser_.stretch.current.writes = ~std::uint64_t{0}; }
+  void conflict_with_everything() { chooser_.segment.current.writes = ~std::uint64_t{0}; }
 
   /// A step that reads the clock.
   [[nodiscard]] Nanoseconds read_clock();
   [[nodiscard]] Nanoseconds deadline_after(Nanoseconds duration);
   /// A wait may always end late. Those of a long polling loop do, by up to a second, or an hour of
   /// polling would take millions of steps.
-  [[nodiscard]] Nanoseconds stretched(Nanoseconds deadline);
+  [[nodiscard]] Nanoseconds segmented(Nanoseconds deadline);
 
   [[nodiscard]] const List<Thread*>& threads() const { return threads_; }
   [[nodiscard]] const List<Thread*>& live_threads() const { return live_; }

@@ -19,13 +19,13 @@ constexpr Nanoseconds one_day = 86'400'000'000 * microsecond;
 }  // namespace
 
 Nanoseconds Scheduler::local_time() {
-  chooser_.stretch.current.reads |= clock_.bit;
+  chooser_.segment.current.reads |= clock_.bit;
   self->history = mix(self->history, static_cast<std::uint64_t>(clock_.time));
   return self->time = std::max(self->time, clock_.time);
 }
 
 void Scheduler::set_clock(Nanoseconds time) {
-  chooser_.stretch.current.writes |= clock_.bit;
+  chooser_.segment.current.writes |= clock_.bit;
   clock_.time = std::max(clock_.time, time);
 }
 
@@ -43,10 +43,10 @@ Nanoseconds Scheduler::read_clock() {
 
 Nanoseconds Scheduler::deadline_after(Nanoseconds duration) {
   const Nanoseconds now = local_time();
-  return duration >= never / 2 - now ? never : stretched(now + duration);
+  return duration >= never / 2 - now ? never : segmented(now + duration);
 }
 
-Nanoseconds Scheduler::stretched(Nanoseconds deadline) {
+Nanoseconds Scheduler::segmented(Nanoseconds deadline) {
   constexpr unsigned exact_rounds = 2000;
   const unsigned rounds = self->spin.round();
   if (rounds <= exact_rounds) return deadline;

@@ -120,7 +120,7 @@ void Campaign::search_once(Launcher& launcher) {
     trouble = {{Verdict::Kind::cannot_check}, launcher.script(), true};
   } else if (result.points > most_points_to_search || result.dropped_options) {
     is_too_large_ = true;
-  } else if (!search_->advance(launcher.channel().stretch)) {
+  } else if (!search_->advance(launcher.channel().segment)) {
     end_of_bound();
   }
 }

@@ -131,7 +131,7 @@ Verdict Launcher::run(SystematicSearch* search, const std::atomic<bool>* interru
 
 void Launcher::answer(SystematicSearch& search) {
   Channel& shared = *channel_;
-  shared.answer = search.decide(shared.question, shared.stretch);
+  shared.answer = search.decide(shared.question, shared.segment);
   shared.next_question = search.next_question();
   shared.next_preemption = search.next_preemption();
   shared.to_execution.pass();

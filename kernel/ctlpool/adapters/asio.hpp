@@ -5,17 +5,18 @@
 #include <asio/execution.hpp>
 #include <asio/execution_context.hpp>
 #include <exception>
+#include <memory>
 #include <utility>
-#include <vector>
 
 #include "../exec/thread_pool.hpp"
 
 namespace ctlpool {
 
-/// A handler that another handler posts is always run, even if the pool is full or shut down: a
-/// strand posts again from a destructor, where an exception would end the program. From anywhere
-/// else a full pool applies its rejection policy, and one that is shut down or gone destroys the
-/// handler.
+/// Asio cannot take no for an answer: it calls execute() from its own thread and from destructors,
+/// where an exception ends the program, and a strand whose handler is lost stays locked. So no
+/// handler meets the rejection policy. In a full pool it waits in the overflow.
+///
+/// A pool that is shut down or gone destroys the handler, unless another handler has posted it.
 class AsioExecutor {
  public:
   explicit AsioExecutor(ThreadPool& pool) noexcept
@@ -52,41 +53,48 @@ class AsioExecutor {
  private:
   using Tasks = detail::SelectedQueue<StdSync, Task>;
   using Shared = detail::PolicyPool<StdSync, Tasks>;
+  using InHandler = detail::Trampoline<StdSync>;
 
-  /// A thread that is running a handler, and so can run those that were refused when it is done.
-  struct InHandler : detail::Presence<StdSync> {
-    explicit InHandler(const Shared& pool) noexcept : Presence(*pool.link, detail::Role::adapted) {}
-
-    static InHandler* here(const Shared& pool) noexcept {
-      return static_cast<InHandler*>(
-          find(*pool.link, detail::Role::adapted, detail::Role::adapted));
+  struct Posted : detail::OverflowEntry<Task> {
+    /// An exception goes to on_error from here, so that it takes no other handler along.
+    void call() {
+      if (const std::exception_ptr error = detail::capture(handler)) pool->hooks.report(error);
     }
 
-    std::vector<Task> refused;
+    detail::Ref<Shared> pool;
+    Task handler;
   };
 
   static void post(Shared& pool, Task& handler) {
-    Task task([kept = detail::Ref<Shared>::to(pool), own = std::move(handler)]() mutable {
-      run(*kept, own);
-    });
-    const detail::Submitter<StdSync> submitter(pool, {});
-    const Admission admission = submitter.admit(detail::MovingSource{task});
+    auto owned = std::make_unique<Posted>();
+    Posted& posted = *owned;
+    posted.pool = detail::Ref<Shared>::to(pool);
+    posted.handler = std::move(handler);
+    posted.item = [own = std::move(owned)] {
+      InHandler running(*own->pool->link, detail::Role::adapted);
+      own->call();
+      running.drain();
+    };
+    const Admission admission = admit(pool, posted);
     if (admission) return;
-    if (InHandler* running = InHandler::here(pool))
-      return running->refused.push_back(std::move(task));
-    if (admission.reason() != Refusal::shutdown) submitter.dispatch(detail::MovingSource{task});
+
+    const Task refused = std::move(posted.item);
+    if (InHandler* running = InHandler::here(*pool.link, detail::Role::adapted)) {
+      return running->defer_call([own = std::move(posted)]() mutable { own.call(); });
+    }
+    if (admission.reason() == Refusal::shutdown) return;
+    pool.rejected.increment();
+    pool.raise_rejected(admission);
   }
 
-  /// An exception goes to on_error from here, so that it does not take the refused handlers along.
-  static void run(const Shared& pool, Task& handler) {
-    const auto call = [&] {
-      if (const std::exception_ptr error = detail::capture(handler)) pool.hooks.report(error);
-    };
-    if (InHandler::here(pool) != nullptr) return call();
-    InHandler presence(pool);
-    for (call(); !presence.refused.empty();) {
-      for (Task& task : std::exchange(presence.refused, {})) task();
-    }
+  /// A queue with no bound discards nothing, and is faster than the overflow.
+  static Admission admit(Shared& pool, Posted& posted) {
+    if (pool.queue().is_bounded()) return pool.admit_overflow(posted, {});
+    Admission admission;
+    const std::exception_ptr error = detail::capture([&] {
+      admission = detail::Submitter<StdSync>(pool, {}).admit(detail::MovingSource{posted.item});
+    });
+    return error ? pool.admit_overflow(posted, {}) : admission;
   }
 
   detail::Ref<detail::LinkTo<StdSync, Tasks>> link_;

@@ -5,7 +5,6 @@
 
 #include "../core/os/compiler.hpp"
 #include "../core/sync.hpp"
-#include "subject.hpp"
 
 namespace ctlpool::detail {
 
@@ -22,17 +21,15 @@ class EventCount {
  public:
   /// Whether `holds()` became true by `deadline`. It is called with no lock held.
   template <class Predicate>
-  bool await(Predicate holds, TimePoint deadline, Subject<Sync> future = {}) {
+  bool await(Predicate holds, TimePoint deadline) {
     for (;;) {
       const std::uint64_t seen = subscribe();
-      future.step("Future.Subscribe");
       if (holds()) return true;
       typename Sync::Lock lock(mutex_);
       while (epoch_.read() == seen) {
         if (!changed_.wait_until(lock, deadline)) break;
       }
       const bool changed = epoch_.read() != seen;
-      future.step(changed ? "Future.WaitWoken" : "Future.WaitTimesOut");
       if (changed) step("Notified");
       lock.unlock();
       // Changes that keep coming must not carry the waiter past its deadline.
@@ -41,9 +38,8 @@ class EventCount {
   }
 
   /// The caller keeps this object alive until the call returns.
-  void notify(Subject<Sync> future = {}) noexcept {
+  void notify() noexcept {
     const bool has_waiters = is_wanted();
-    future.step("Future.Notify", has_waiters);
     step("Notify", has_waiters);
     if (has_waiters) wake_waiters();
   }

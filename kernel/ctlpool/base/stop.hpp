@@ -42,4 +42,22 @@ decltype(auto) call(Body& body, [[maybe_unused]] const StopToken& token) {
   }
 }
 
+template <class Result>
+struct CallOnce {
+  template <class Body>
+  static Result of(Body& body, const StopToken& token) {
+    return call(body, token);
+  }
+};
+
+/// The same for a body that is destroyed afterwards, and may be moved from. See future.hpp.
+template <class Body>
+decltype(auto) call_once(Body& body, const StopToken& token) {
+  if constexpr (std::is_move_constructible_v<Body>) {
+    return CallOnce<decltype(call(body, token))>::of(body, token);
+  } else {
+    return call(body, token);
+  }
+}
+
 }  // namespace ctlpool::detail

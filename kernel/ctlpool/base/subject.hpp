@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The step events of specs/futures/ and specs/timers/. Only a Sync that takes names is told of
-// them.
+// The step events of the specs other than the pool's. Only a Sync that takes names is told of them.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +9,7 @@
 
 namespace ctlpool::detail {
 
-/// The future that a step is about, if any. It is empty wherever a Name is.
+/// The future or group that a step is about, if any. It is empty wherever a Name is.
 template <class Sync>
 class Subject : public Name<Sync> {
  public:
@@ -23,6 +22,13 @@ class Subject : public Name<Sync> {
       Sync::step(action, static_cast<std::uint64_t>(value));
       this->tell("of");
     }
+  }
+
+  /// A step of one of its followers or tasks, whose number goes above a `value` of three bits.
+  template <class Value = int>
+  void step([[maybe_unused]] const Name<Sync>& part, [[maybe_unused]] const char* action,
+            [[maybe_unused]] Value value = 0) const noexcept {
+    if constexpr (NamingSync<Sync>) step(action, 8 * part.number() + static_cast<unsigned>(value));
   }
 };
 

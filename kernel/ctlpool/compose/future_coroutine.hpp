@@ -7,7 +7,9 @@
 #include <type_traits>
 #include <utility>
 
-#include "composed.hpp"
+#include "../exec/callback.hpp"
+#include "../exec/composed.hpp"
+#include "../exec/coroutine.hpp"
 
 namespace ctlpool {
 namespace detail {
@@ -15,9 +17,15 @@ namespace detail {
 /// The coroutine starts at once, and counts as a task that is running. Its future is done when its
 /// frame has gone, and with that its locals and parameters.
 template <class Sync, class T>
-class CoroutineBase {
+class CoroutineBase : public HasFuture<Sync> {
+  struct State final : Composed<Sync, T> {
+    using Composed<Sync, T>::Composed;
+    [[nodiscard]] bool is_coroutine() const noexcept override { return true; }
+  };
+
  public:
-  CoroutineBase() : shared_(new Composed<Sync, T>(link_of_its_own<Sync>())) {
+  CoroutineBase() : shared_(new State(link_of_its_own<Sync>())) {
+    this->future_ = &state();
     (void)state().claim();
   }
   CoroutineBase(const CoroutineBase&) = delete;
@@ -42,15 +50,11 @@ class CoroutineBase {
   static Completion final_suspend() noexcept { return {}; }
   void unhandled_exception() noexcept { state().set_error(std::current_exception()); }
 
-  void note_awaited(FutureCore<Sync>& part) noexcept {
-    state().set_part(Parts<Sync>::Stage::inputs, part);
-  }
-
  protected:
   [[nodiscard]] Composed<Sync, T>& state() const noexcept { return *shared_.state; }
 
  private:
-  Production<Composed<Sync, T>, Sync, T> shared_;
+  Production<State, Sync, T> shared_;
 };
 
 template <class Sync, class T>
@@ -67,29 +71,47 @@ struct Coroutine<Sync, void> : CoroutineBase<Sync, void> {
 };
 
 template <class Sync, class T>
-struct FutureAwaiter {
-  [[nodiscard]] bool await_ready() const { return future.is_done(); }
+class FutureAwaiter {
+ public:
+  explicit FutureAwaiter(Future<T, Sync> future) noexcept : future_(std::move(future)) {}
+  FutureAwaiter(const FutureAwaiter& other) noexcept : future_(other.future_) {}
+  FutureAwaiter& operator=(const FutureAwaiter&) = delete;
 
-  template <class AnyPromise>
-  void await_suspend(std::coroutine_handle<AnyPromise> coroutine) const {
-    FutureCore<Sync>& state = FutureAccess::state(future);
-    if constexpr (requires { coroutine.promise().note_awaited(state); }) {
-      coroutine.promise().note_awaited(state);
-    }
-    follow(state, [coroutine] { coroutine.resume(); });
+  /// A coroutine that is destroyed while it waits is not resumed.
+  ~FutureAwaiter() {
+    if (resumption_) resumption_->cancel();
   }
 
-  T await_resume() const { return future.get(); }
+  [[nodiscard]] bool await_ready() const { return future_.is_done(); }
 
-  Future<T, Sync> future;
+  /// Once the resumption has its input, this object may be gone.
+  template <class AnyPromise>
+  void await_suspend(std::coroutine_handle<AnyPromise> coroutine) {
+    FutureCore<Sync>& awaited = FutureAccess::state(future_);
+    Waitable<Sync>* own = HasFuture<Sync>::of(coroutine);
+    if (own == &awaited) raise_own_wait();
+    const auto resumption =
+        Callback<Sync>::make(awaited.link(), own, [coroutine] { coroutine.resume(); });
+    resumption_ = resumption;
+    resumption->inputs()->add(awaited, [&due = *resumption] { due.schedule(); });
+  }
+
+  T await_resume() {
+    resumption_ = {};
+    return future_.get();
+  }
+
+ private:
+  Future<T, Sync> future_;
+  Ref<Callback<Sync>> resumption_;
 };
 
 }  // namespace detail
 
-/// Gives what get() would. The coroutine goes on on the thread that completes the future.
+/// Gives what get() would. The coroutine goes on as callback.hpp says.
 template <class T, class Sync>
 [[nodiscard]] detail::FutureAwaiter<Sync, T> operator co_await(Future<T, Sync> future) noexcept {
-  return {std::move(future)};
+  return detail::FutureAwaiter<Sync, T>(std::move(future));
 }
 
 }  // namespace ctlpool

@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <utility>
 
 #include "../base/counter.hpp"
 #include "task_group.hpp"
@@ -36,31 +37,37 @@ struct Shares {
 template <class Sync>
 class Loop {
  public:
-  explicit Loop(BasicThreadPool<Sync>& pool) : group_(pool) {}
+  explicit Loop(BasicThreadPool<Sync>& pool) :
+ inside_(*ExecutorAccess::shared(pool).link, nullptr, nullptr), group_(pool) {}
 
-  /// Calls `body(first, last)` for ranges that together make up `size`, or until one throws.
+  /// Calls `body(first, last)` for ranges that together make up `size`, or until one throws. Each
+  /// of those stands for about `weight` of the user's iterations.
   template <class Body>
-  void run(std::uint64_t size, const Body& body) {
-    group_.require_open(group_.worker_here() != nullptr);
+  void run(std::uint64_t size, std::uint64_t weight, const Body& body) {
+    group_.require_open(inside_.enclosing());
+    require_stack<Sync>(inside_.depth() - 1);
     if (size < least_timed) return share_out(0, size, body);
-    // Sharing costs more than a short loop takes. This is a guess from the same loop's last time.
+    // Sharing costs more than a short loop takes. This is a guess from the same loop's last time,
+    // and in case it is wrong the clock is read often, from the first iteration on.
     static Counter was_short;
-    const TimePoint end_of_short = Sync::now() + short_loop;
+    TimePoint now = Sync::now();
+    const TimePoint end_of_short = now + short_loop;
+    const std::uint64_t longest = (std::max)({std::uint64_t{1}, longest_unwatched / weight, size / 64});
     std::uint64_t done = 0;
-    if (was_short.get() != 0) {
-      const Shares steps(size, 8);
-      for (std::uint64_t step = 1; done != size && Sync::now() < end_of_short; ++step) {
-        body(done, steps.start(step));
-        done = steps.start(step);
-      }
+    for (std::uint64_t step = 1; was_short.get() != 0 && done != size && now < end_of_short;) {
+      const std::uint64_t first = std::exchange(done, done + (std::min)(step, size - done));
+      body(first, done);
+      step = (std::min)(16 * step, longest);
+      now = Sync::now();
     }
     share_out(done, size, body);
-    const bool is_short = Sync::now() < end_of_short;
+    const bool is_short = (done == size ? now : Sync::now()) < end_of_short;
     if (is_short != (was_short.get() != 0)) was_short.set(is_short);
   }
 
  private:
   static constexpr std::uint64_t least_timed = 256;
+  static constexpr std::uint64_t longest_unwatched = 192;
   static constexpr std::chrono::microseconds short_loop{20};
 
   struct alignas(Sync::cache_line) Slice {
@@ -72,7 +79,7 @@ class Loop {
     static const std::size_t cpus = os::affinity_cpus();
     const Limits limits = group_.pool_.load_limits();
     const std::size_t workers = std::clamp<std::size_t>(cpus, limits.core_or_one(), limits.max);
-    return workers + (workers < cpus && group_.worker_here() == nullptr ? 1 : 0);
+    return workers + (workers < cpus && !group_.is_on_worker() ? 1 : 0);
   }
 
   template <class Body>
@@ -81,7 +88,6 @@ class Loop {
     const Shares shares(last - first, wanted_threads());
     const auto slices = std::make_unique<Slice[]>(static_cast<std::size_t>(shares.count));
     Group<Sync>& shared = group_.shared();
-    shared.needs_no_task = true;
     const auto work = [&](std::uint64_t own) {
       for (std::uint64_t turn = own; turn != own + shares.count; ++turn) {
         const std::uint64_t at = turn % shares.count;
@@ -89,15 +95,14 @@ class Loop {
             first + shares.start(at + 1), shared, body);
       }
     };
-    const bool is_on_worker = group_.worker_here() != nullptr;
     const std::exception_ptr error = capture([&] {
       for (std::uint64_t helper = 1; helper != shares.count; ++helper) {
-        group_.post([&work, helper] { work(helper); }, is_on_worker);
+        group_.add_helper([&work, helper] { work(helper); });
       }
       work(0);
     });
-    if (error) group_.fail(error);
-    group_.board_.withdraw(shared);
+    if (error) shared.cancel(error);
+    shared.withdraw_all();
     group_.wait();
   }
 
@@ -106,7 +111,7 @@ class Loop {
                   const Body& body) {
     const std::uint64_t length = last - first;
     std::uint64_t taken = slice.taken.load();
-    while (taken != length && !shared.is_cancelled.load()) {
+    while (taken != length && !shared.is_cancelled()) {
       const std::uint64_t bite = 1 + (std::min)(length / 64, (length - taken) / 8);
       if (!slice.taken.compare_exchange_strong(taken, taken + bite)) continue;
       body(first + taken, first + taken + bite);
@@ -114,6 +119,7 @@ class Loop {
     }
   }
 
+  const InGroup<Sync> inside_;
   BasicTaskGroup<Sync> group_;
 };
 

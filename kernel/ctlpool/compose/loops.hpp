@@ -7,12 +7,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
-#include <optional>
+#include <string>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
 #include "loop.hpp"
+#include "partial_results.hpp"
 
 namespace ctlpool {
 namespace detail {
@@ -21,11 +22,16 @@ namespace detail {
 template <class Index>
 struct Interval {
   template <class First, class Last>
-  Interval(First from, Last to) noexcept
+  Interval(First from, Last to)
       : first(static_cast<Index>(from)),
         size(std::cmp_less(+from, +to)
                  ? static_cast<std::uint64_t>(to) - static_cast<std::uint64_t>(from)
-                 : 0) {}
+                 : 0) {
+    if (size != 0 && std::cmp_not_equal(+from, +first)) {
+      raise_invalid("the first index", std::to_string(+from),
+                    "the last has an unsigned type, which the loop's index would take");
+    }
+  }
 
   Index operator[](std::uint64_t at) const noexcept {
     return static_cast<Index>(static_cast<std::uint64_t>(first) + at);
@@ -71,28 +77,29 @@ class Elements {
 
 template <class Sync, class Items, class F>
 void for_each_in(BasicThreadPool<Sync>& pool, const Items& items, F& body) {
-  Loop<Sync>(pool).run(items.size, [&](std::uint64_t first, std::uint64_t last) {
+  Loop<Sync>(pool).run(items.size, 1, [&](std::uint64_t first, std::uint64_t last) {
     for (; first != last; ++first) body(items[first]);
   });
 }
 
 /// The grouping depends only on the size, so a sum of floats is the same on every run.
 template <class Sync, class Items, class T, class Map, class Combine>
-T reduce_in(BasicThreadPool<Sync>& pool, const Items& items, T total, Map& map, Combine& combine) {
+T reduce_in(BasicThreadPool<Sync>& pool, const Items& items, T initial, Map& map, Combine& combine) {
   const Shares shares(items.size, 256);
-  std::vector<std::optional<T>> partials(static_cast<std::size_t>(shares.count));
-  Loop<Sync>(pool).run(shares.count, [&](std::uint64_t share, std::uint64_t end) {
-    for (; share != end; ++share) {
-      std::uint64_t at = shares.start(share);
-      T partial = map(items[at]);
-      for (const std::uint64_t last = shares.start(share + 1); ++at != last;) {
-        partial = combine(std::move(partial), map(items[at]));
-      }
-      partials[static_cast<std::size_t>(share)] = std::move(partial);
+  PartialResults<Sync, T> partials(static_cast<std::size_t>(shares.count));
+  const auto sum_of = [&](std::size_t share) {
+    std::uint64_t at = shares.start(share);
+    T sum = map(items[at]);
+    for (const std::uint64_t last = shares.start(share + 1); ++at != last;) {
+      sum = combine(std::move(sum), map(items[at]));
     }
+    return sum;
+  };
+  Loop<Sync>(pool).run(shares.count, shares.start(1), [&](std::uint64_t first, std::uint64_t last) {
+    partials.add(static_cast<std::size_t>(first), static_cast<std::size_t>(last), sum_of, combine);
   });
-  for (std::optional<T>& partial : partials) total = combine(std::move(total), std::move(*partial));
-  return total;
+  if (shares.count == 0) return initial;
+  return combine(std::move(initial), partials.total());
 }
 
 }  // namespace detail

@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "composed.hpp"
+#include "../exec/composed.hpp"
 
 namespace ctlpool {
 

@@ -5,20 +5,23 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
-#include <memory>
-#include <optional>
 #include <type_traits>
 #include <utility>
 
 #include "../core/os/compiler.hpp"
-#include "annex.hpp"
-#include "board.hpp"
+#include "group.hpp"
+#include "group_wait.hpp"
 
 namespace ctlpool {
 namespace detail {
 template <class Sync>
 class Loop;
-}
+
+template <class Result>
+inline constexpr bool is_future = false;
+template <class T, class Sync>
+inline constexpr bool is_future<Future<T, Sync>> = true;
+}  // namespace detail
 
 /// Tasks that are awaited and cancelled together. They have no order, and need not run at the same
 /// time: run() may run its task before it returns. Any thread may make any call, except that a task
@@ -26,49 +29,51 @@ class Loop;
 template <class Sync>
 class BasicTaskGroup {
   using Group = detail::Group<Sync>;
-  using Holder = detail::PermitHolder<Sync>;
+  using InGroup = detail::InGroup<Sync>;
+  using Runner = detail::Runner<Sync>;
   friend class detail::Loop<Sync>;
 
  public:
   explicit BasicTaskGroup(BasicThreadPool<Sync>& pool)
       : pool_(detail::ExecutorAccess::shared(pool)),
-        board_(*detail::Annex<Sync>::of(pool_).board) {}
+        maker_(&link().thread_slot()),
+        made_in_(*maker_) {}
   BasicTaskGroup(const BasicTaskGroup&) = delete;
   BasicTaskGroup& operator=(const BasicTaskGroup&) = delete;
 
   /// Cancels, and waits for the tasks that are running. An exception that nobody has seen is lost.
   ~BasicTaskGroup() {
-    if (Group* group = group_.load()) end(*group);
+    if (is_in_use()) end();
   }
 
   /// Does nothing in a group that is cancelled. From outside a pool that is shut down, it throws
-  /// RejectedError; a pool that is merely full leaves the task to the caller.
+  /// RejectedError. A task that returns a Future counts until that is done.
   template <TaskBody F>
   void run(F&& body) {
-    detail::require_callable<std::decay_t<F>>(body);
-    if constexpr (detail::TakesToken<std::decay_t<F>>) {
-      run([this, inner = std::forward<F>(body)]() mutable { call_with_token(inner); });
+    using Body = std::decay_t<F>;
+    detail::require_callable<Body>(body);
+    Group* group = group_.load();
+    if (group != nullptr && group->is_cancelled()) return;
+    if constexpr (detail::TakesToken<Body> || detail::is_future<detail::ResultOf<F>>) {
+      add(adapted(std::forward<F>(body)), !detail::TakesToken<Body>);
     } else {
-      const Group* group = group_.load();
-      if (group != nullptr && group->is_cancelled.load()) return;
-      const Holder* worker = worker_here();
-      if (worker == nullptr || is_wanted_elsewhere(group) || !worker->runner->has_stack()) {
-        return post(Task(std::forward<F>(body)), worker != nullptr);
+      if (&link().thread_slot() != maker_ || !suits_this_thread(group)) {
+        return add(Task(std::forward<F>(body)), true);
       }
-      std::decay_t<F> own(std::forward<F>(body));
+      const MakersTask counted(*this);
+      Body own(std::forward<F>(body));
       if (const std::exception_ptr error = detail::capture([&] { (void)own(); })) fail(error);
     }
   }
 
   /// Waits for every task, and throws the first exception. The group can then be used again.
   void wait() {
-    if (Group* group = group_.load()) conclude(*group, never);
+    if (is_in_use()) conclude(never, detail::Help::as_needed);
   }
 
-  /// The same, and whether that was in time.
+  /// The same, and whether that was in time. It runs no task.
   bool wait_for(Duration timeout) {
-    Group* group = group_.load();
-    return group == nullptr || conclude(*group, detail::deadline_after(Sync::now(), timeout));
+    return !is_in_use() || conclude(detail::deadline_after(Sync::now(), timeout), detail::Help::none);
   }
 
   /// Until the next wait has returned, no task starts, and those that are running get a stop
@@ -76,136 +81,176 @@ class BasicTaskGroup {
   void cancel() { fail(nullptr); }
 
  private:
-  [[nodiscard]] const Holder* worker_here() const noexcept {
-    const Holder* holder = Holder::here(*pool_.link);
-    return holder != nullptr && holder->runner != nullptr ? holder : nullptr;
+  class MakersTask {
+   public:
+    explicit MakersTask(BasicTaskGroup& group) noexcept
+        : group_(group), before_(group.makers_tasks_.begin()) {}
+    MakersTask(const MakersTask&) = delete;
+    MakersTask& operator=(const MakersTask&) = delete;
+    ~MakersTask() {
+      Group* shared = group_.group_.load();
+      const bool is_awaited = shared != nullptr && shared->is_followed();
+      is_awaited ? end_and_tell(*shared) : group_.makers_tasks_.end(before_);
+    }
+
+   private:
+    CTLPOOL_NOINLINE void end_and_tell(Group& shared) const noexcept {
+      if (before_ != 0 || shared.unfinished() != 0) return group_.makers_tasks_.end(before_);
+      const auto kept = detail::Ref<Group>::to(shared);
+      group_.makers_tasks_.end(before_);
+      shared.tell_end();
+    }
+
+    BasicTaskGroup& group_;
+    const unsigned before_;
+  };
+
+  [[nodiscard]] detail::PoolLink<Sync>& link() const noexcept { return *pool_.link; }
+  [[nodiscard]] Runner* runner() const noexcept {
+    return detail::PermitHolder<Sync>::runner_here(link());
+  }
+  [[nodiscard]] bool is_on_worker() const noexcept { return runner() != nullptr; }
+
+  /// The maker's tasks first, since one of those may share the group before it ends.
+  [[nodiscard]] bool is_in_use() const noexcept {
+    return makers_tasks_.has_any() || group_.load() != nullptr;
   }
 
-  /// The board should have a task for each worker without one, and one to spare. A group that has
-  /// posted before is likely to be a flat one, whose maker would be missed while it ran a task.
-  [[nodiscard]] bool is_wanted_elsewhere(const Group* group) const noexcept {
+  /// Whether a task should run inside run(). The pool should have a task for each worker without
+  /// one, and one to spare. A group that has posted before is likely to be a flat one, whose maker
+  /// would be missed while it ran a task.
+  [[nodiscard]] bool suits_this_thread(const Group* group) const noexcept {
+    const Runner* worker = runner();
+    if (worker == nullptr) return false;
     const std::size_t workers = pool_.lifecycle().load().count();
-    return board_.load() < workers + 1 ||
-           (group != nullptr && group->unfinished.load() < 3 * workers);
+    return pool_.group_load.load() > workers &&
+           (group == nullptr || group->unfinished() >= 3 * workers) && worker->has_stack();
   }
 
+  /// Of threads that race to make it, one wins.
   CTLPOOL_NOINLINE Group& shared() {
-    return detail::made_once(group_, [&] {
-      const auto* outer = detail::InGroup<Sync>::here(*pool_.link);
-      return new Group(outer != nullptr ? detail::Ref<Group>::to(outer->group)
-                                        : detail::Ref<Group>());
-    });
+    Group* existing = group_.load();
+    if (existing != nullptr) return *existing;
+    const InGroup* inside = is_where_made() ? InGroup::here(link()) : nullptr;
+    detail::Ref<Group> made(new Group(pool_, inside != nullptr ? inside->posting : nullptr));
+    return group_.compare_exchange_strong(existing, made.get()) ? *made.disown() : *existing;
   }
 
-  CTLPOOL_NOINLINE void fail(const std::exception_ptr& error) { board_.cancel(shared(), error); }
+  [[nodiscard]] bool is_where_made() const noexcept {
+    return &link().thread_slot() == maker_ && *maker_ == made_in_;
+  }
 
-  template <class Body>
-  void call_with_token(Body& body) {
-    detail::StopSource source = board_.stop_source(shared());
-    const auto pass_on = [&]() noexcept { source.request_stop(); };
-    const detail::StopCallback<decltype(pass_on)> on_shutdown_now(board_.pool_token, pass_on);
-    (void)body(source.get_token());
+  CTLPOOL_NOINLINE void fail(const std::exception_ptr& error) { shared().cancel(error); }
+
+  template <class F>
+  Task adapted(F&& body) {
+    return [&group = shared(), &pool = pool_, own = std::forward<F>(body)]() mutable {
+      detail::StopToken token;
+      if constexpr (detail::TakesToken<std::decay_t<F>>) token = group.outcome.token(pool.stop_token);
+      if constexpr (detail::is_future<detail::ResultOf<F>>) {
+        group.await(detail::call_once(own, token));
+      } else {
+        (void)own(token);
+      }
+    };
   }
 
   /// Work that has begun may go on splitting itself after a shutdown.
-  void require_open(bool is_on_worker) const {
+  void require_open(const InGroup* inside) const {
     if (pool_.fork_watch.has_forked()) pool_.raise_rejected(detail::refusal_after_fork());
-    if (is_on_worker || pool_.lifecycle().load().is_running()) return;
-    if (detail::InGroup<Sync>::here(*pool_.link) != nullptr) return;
+    if (pool_.lifecycle().load().is_running() || is_on_worker()) return;
+    if (inside == nullptr) refuse(Admission(Refusal::shutdown));
+  }
+
+  [[noreturn]] void refuse(const Admission& refusal) const {
     pool_.rejected.increment();
-    pool_.raise_rejected(Admission(Refusal::shutdown));
+    pool_.raise_rejected(refusal);
   }
 
-  CTLPOOL_NOINLINE void post(Task&& task, bool is_on_worker) {
-    require_open(is_on_worker);
-    Group& group = shared();
-    std::unique_ptr<detail::Posting> posting(new detail::Posting{std::move(task)});
-    if (!board_.post(group, std::move(posting), is_on_worker ? most_tickets() : SIZE_MAX)) return;
-    if (offer_ticket() || is_on_worker) return;
-    const auto* outer = detail::InGroup<Sync>::here(*pool_.link);
-    if (outer != nullptr && outer->depth() >= detail::most_nesting) return;
-    while (board_.run_one(group, detail::Take::unattended)) continue;
+  /// A worker's tasks are few, and always find a place. Recursion must not have a pool with no real
+  /// bound start a thread for each call.
+  [[nodiscard]] detail::OverflowTerms terms() const noexcept {
+    if (!is_on_worker()) return {.when_full = false};
+    const std::size_t core = pool_.load_limits().core_or_one();
+    return {.after_shutdown = true,
+            .may_grow = pool_.lifecycle().load().count() < std::max<std::size_t>(2 * core, 64)};
   }
 
-  /// Recursion must not have a pool with no real bound start a thread for each call.
-  [[nodiscard]] std::size_t most_tickets() const noexcept {
-    const detail::Limits limits = pool_.load_limits();
-    return std::max<std::size_t>(2 * std::size_t{limits.core_or_one()},
-                                 (std::min)(limits.max, 64U));
-  }
-
-  bool offer_ticket() noexcept {
-    detail::Ticket<Sync> ticket(board_);
-    bool is_accepted = false;
-    (void)detail::capture([&] {
-      const detail::InlineSource<detail::Ticket<Sync>> source{ticket};
-      is_accepted = static_cast<bool>(detail::Submitter<Sync>(pool_, {}).admit(source));
-    });
-    if (!is_accepted) ticket.revoke();
-    return is_accepted;
-  }
-
-  CTLPOOL_NOINLINE bool conclude(Group& group, TimePoint deadline) {
-    if (!await(group, deadline, deadline == never ? worker_here() : nullptr)) return false;
-    if (!group.is_cancelled.load()) return true;
-    if (const std::exception_ptr error = board_.reset(group)) std::rethrow_exception(error);
-    return true;
-  }
-
-  CTLPOOL_NOINLINE void end(Group& group) noexcept {
-    if (pool_.fork_watch.has_forked()) return;
-    if (group.unfinished.load() != 0) {
-      board_.cancel(group, nullptr);
-      await(group, never, nullptr);
-    }
-    group.release();
-  }
-
-  /// A `worker` takes any task of the group. Other threads take only those that no worker will.
-  bool await(Group& group, TimePoint deadline, const Holder* worker) {
-    for (;;) {
-      const std::uint64_t seen = board_.version();
-      if (group.unfinished.load() == 0) return true;
-      require_outside(group);
-      if (deadline != never && Sync::now() >= deadline) return false;
-      if (run_one(group, worker)) continue;
-      const auto has_news = [&] {
-        return group.unfinished.load() == 0 || board_.version() != seen;
-      };
-      if (detail::spin_until<Sync>(has_news, deadline, pool_.link->long_spins)) continue;
-      std::optional<detail::Stall<Sync>> stall;
-      if (const Holder* holder = deadline == never ? Holder::here(*pool_.link) : nullptr) {
-        stall.emplace(*holder, &any_task).announce();
+  /// A full pool leaves the task to a caller from outside, if it `may_run_here` and has the stack.
+  CTLPOOL_NOINLINE void add(Task&& task, bool may_run_here) {
+    require_open(InGroup::here(link()));
+    const auto group = detail::Ref<Group>::to(shared());
+    const unsigned depth = InGroup::depth_here(link());
+    if (!may_run_here || !suits_this_thread(group.get())) {
+      Admission admission = group->post(task, terms(), [](auto& /*posting*/) {});
+      if (admission.reason() == Refusal::saturated && (!may_run_here || depth >= detail::most_nesting)) {
+        admission = group->post(task, {}, [](auto& posting) { posting.is_surplus = true; });
       }
-      board_.changed.await(has_news, deadline);
+      if (admission) return;
+      if (!may_run_here) refuse(admission);
+      detail::require_stack<Sync>(depth);
     }
+    group->run_unposted(task);
   }
 
-  void require_outside(const Group& group) const {
-    pool_.link->require_same_process();
-    const auto* inside = detail::InGroup<Sync>::here(*pool_.link);
-    if (inside != nullptr && &inside->group == &group) {
-      detail::raise_misuse("deadlock: a task waits for its own group");
+  /// For a loop, which does without it if the pool is full.
+  void add_helper(Task&& task) {
+    (void)shared().post(task, terms(), [](auto& posting) { posting.is_helper = true; });
+  }
+
+  CTLPOOL_NOINLINE bool conclude(TimePoint deadline, detail::Help help) {
+    const Ending ending = await(shared(), deadline, help);
+    if (ending.error) std::rethrow_exception(ending.error);
+    return ending.is_over;
+  }
+
+  /// The error is the group's once it is over, and otherwise the wait's own.
+  struct Ending {
+    bool is_over = false;
+    std::exception_ptr error;
+  };
+
+  Ending await(Group& group, TimePoint deadline, detail::Help help) noexcept {
+    const std::uint64_t failures = group.outcome.begin_wait();
+    Ending ending{!makers_tasks_.has_any() && group.is_idle(), nullptr};
+    ending.error = detail::capture([&] {
+      if (ending.is_over) return;
+      if (is_inside(group)) detail::raise_misuse("deadlock: a task waits for its own group");
+      ending.is_over = detail::wait_for_group(group, makers_tasks_, deadline, help);
+    });
+    group.outcome.subject.step("Group.EndWait", ending.is_over);
+    if (ending.is_over) ending.error = group.outcome.conclude(failures);
+    return ending;
+  }
+
+  /// Where it was made, the calling thread is in none of its tasks, however deep that is.
+  [[nodiscard]] bool is_inside(const Group& group) const noexcept {
+    if (&link().thread_slot() == maker_ && makers_tasks_.has_any()) return true;
+    for (const InGroup* one = InGroup::here(link()); one != nullptr; one = one->enclosing()) {
+      if (one->group == &group) return true;
+      if (is_where_made()) break;
     }
+    return false;
   }
 
-  bool run_one(Group& group, const Holder* worker) {
-    if (worker == nullptr) return board_.run_one(group, detail::Take::unattended);
-    if (worker->runner->has_stack()) return board_.run_one(group, detail::Take::any);
-    bool has_run = false;
-    auto on_stand_in = [&] { has_run = board_.run_one(group, detail::Take::any); };
-    worker->runner->run_unqueued(detail::InlineSource<decltype(on_stand_in)>{on_stand_in});
-    return has_run;
+  CTLPOOL_NOINLINE void end() noexcept {
+    if (pool_.fork_watch.has_forked()) return;
+    const detail::Ref<Group> group(&shared());
+    if (makers_tasks_.has_any() || group->unfinished() != 0) {
+      group->cancel(nullptr);
+      // If it has not the stack or the memory to help, others will do the work.
+      const bool is_over = await(*group, never, detail::Help::as_needed).is_over ||
+                           await(*group, never, detail::Help::none).is_over;
+      Sync::check(is_over, "a task has destroyed its own group");
+    }
+    group->inputs()->close();
   }
-
-  /// A group's tasks may be running outside the pool, so a wait for one is never a deadlock.
-  static constexpr struct : detail::Awaited {
-    [[nodiscard]] detail::Needs needs() const noexcept override { return detail::Needs::no_worker; }
-  } any_task{};
 
   detail::PolicyPool<Sync, detail::SelectedQueue<Sync, Task>>& pool_;
-  detail::Board<Sync>& board_;
+  void* const* const maker_;   // the slot of the thread that made it
+  const void* const made_in_;  // and what that thread was in the middle of
   typename Sync::template Atomic<Group*> group_{nullptr};  // owned
+  detail::MakersTasks<Sync> makers_tasks_;
 };
 
 using TaskGroup = BasicTaskGroup<StdSync>;

@@ -9,7 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "composed.hpp"
+#include "../exec/composed.hpp"
+#include "../exec/first_of.hpp"
 
 namespace ctlpool {
 namespace detail {
@@ -67,22 +68,11 @@ class WhenAll final : public Composed<Sync, typename AllOf<T>::Type> {
 
 /// Throws std::logic_error if one is not valid.
 template <class Sync, class T>
-std::vector<Ref<FutureCore<Sync>>> states_of(const std::vector<Future<T, Sync>>& futures) {
-  std::vector<Ref<FutureCore<Sync>>> states;
+std::vector<FutureCore<Sync>*> states_of(const std::vector<Future<T, Sync>>& futures) {
+  std::vector<FutureCore<Sync>*> states;
   states.reserve(futures.size());
-  for (const auto& one : futures)
-    states.push_back(Ref<FutureCore<Sync>>::to(FutureAccess::state(one)));
+  for (const auto& one : futures) states.push_back(&FutureAccess::state(one));
   return states;
-}
-
-/// Calls `react(index)` as each input is done.
-template <class Sync, class T, class React>
-void depend_on(Composed<Sync, T>& whole, const std::vector<Ref<FutureCore<Sync>>>& inputs,
-               React react) {
-  whole.set_parts(Parts<Sync>::Stage::inputs, inputs);
-  for (std::size_t index = 0; index < inputs.size() && !whole.is_settled(); ++index) {
-    follow(*inputs[index], [react, index] { react(index); });
-  }
 }
 
 }  // namespace detail
@@ -98,27 +88,20 @@ template <class T, class Sync>
                              : detail::Ref<detail::PoolLink<Sync>>::to(inputs.front()->link());
   detail::Production<State, Sync, typename detail::AllOf<T>::Type> all(
       new State(std::move(link), std::move(futures)));
-  detail::depend_on(*all.state, inputs, [state = all.state](std::size_t) { state->count_one(); });
-  all.state->count_one();
+  State& whole = *all.state;
+  detail::with_all_inputs(whole, [&] {
+    for (auto* input : inputs) whole.inputs()->add(*input, [&whole] { whole.count_one(); });
+  });
+  whole.count_one();
   return std::move(all.future);
 }
 
 /// The index of one that is done, in whatever way. The others go on.
 template <class T, class Sync>
 [[nodiscard]] Future<std::size_t, Sync> when_any(const std::vector<Future<T, Sync>>& futures) {
-  using State = detail::Composed<Sync, std::size_t>;
   if (futures.empty())
     detail::raise(std::invalid_argument("ctlpool: when_any was given no futures"));
-  const auto inputs = detail::states_of(futures);
-  detail::Production<State, Sync, std::size_t> any(
-      new State(detail::Ref<detail::PoolLink<Sync>>::to(inputs.front()->link())));
-  any.state->needs_only_one = true;
-  detail::depend_on(*any.state, inputs, [state = any.state](std::size_t index) {
-    if (!state->claim()) return;
-    state->produce([index] { return index; });
-    state->complete();
-  });
-  return std::move(any.future);
+  return detail::first_of(detail::states_of(futures), [](std::size_t) { return [] { return true; }; });
 }
 
 }  // namespace ctlpool

@@ -73,6 +73,8 @@ concept ThreadingSync = requires(typename Sync::Thread& thread, void (*entry)(vo
   { Sync::thread_slot() } -> std::same_as<void*&>;
   { Sync::stack_position() } -> std::same_as<std::uintptr_t>;
   { Sync::default_stack_size() } -> std::same_as<std::size_t>;
+  // The calling thread's. Empty if it is not known.
+  { Sync::stack_bounds() } -> std::same_as<StackBounds>;
 
   typename Sync::Inheritance;  // what a pool's threads get from the thread that made it
   { typename Sync::ForkWatch().has_forked() } -> std::same_as<bool>;

@@ -3,8 +3,10 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <thread>
+#include <utility>
 
 namespace ctlpool {
 
@@ -15,5 +17,10 @@ struct ThreadSetup {
   std::size_t stack_size = 0;  ///< 0: the system's default.
   ThreadFactory factory{};     ///< If set, it makes the thread and `stack_size` is unused.
 };
+
+namespace detail {
+/// A stack's lowest address, and its size.
+using StackBounds = std::pair<std::uintptr_t, std::size_t>;
+}  // namespace detail
 
 }  // namespace ctlpool

@@ -3,106 +3,139 @@
 
 #include <coroutine>
 #include <exception>
+#include <type_traits>
 #include <utility>
 
 #include "../base/errors.hpp"
-#include "../core/os/compiler.hpp"
+#include "callback.hpp"
+#include "library_task.hpp"
 #include "thread_pool.hpp"
 
 namespace ctlpool {
 namespace detail {
 
-/// A coroutine that is due to go on. One that is refused goes on inside its own co_await, so a loop
-/// of them would nest without end: beyond most_nesting, it waits for the running one to suspend.
-class Resumption {
+/// The promise of a coroutine that returns a Future derives from this.
+template <class Sync>
+class HasFuture {
  public:
-  CTLPOOL_NOINLINE void resume() {
-    thread_local Nest nest;
-    if (nest.depth == most_nesting) return nest.put_off(*this);
-    const Level level(nest);
-    for (Resumption* one = this; one != nullptr; one = nest.take()) one->coroutine.resume();
+  /// What the coroutine waits for becomes an input of that future. Null for any other coroutine.
+  template <class AnyPromise>
+  [[nodiscard]] static Waitable<Sync>* of(std::coroutine_handle<AnyPromise> coroutine) noexcept {
+    if constexpr (std::is_base_of_v<HasFuture, AnyPromise>) return coroutine.promise().future_;
+    return nullptr;
   }
 
-  std::coroutine_handle<> coroutine;
-  bool was_dropped = false;
-
- private:
-  /// One thread's resumptions: how many are running, and a list of those that wait.
-  struct Nest {
-    void put_off(Resumption& one) noexcept {
-      (first == nullptr ? first : last->next_) = &one;
-      last = &one;
-    }
-    Resumption* take() noexcept {
-      return first == nullptr ? nullptr
-                              : std::exchange(first, std::exchange(first->next_, nullptr));
-    }
-
-    unsigned depth = 0;
-    Resumption* first = nullptr;
-    Resumption* last = nullptr;
-  };
-
-  struct Level {
-    explicit Level(Nest& entered) noexcept : nest(entered) { ++nest.depth; }
-    Level(const Level&) = delete;
-    Level& operator=(const Level&) = delete;
-    ~Level() { --nest.depth; }
-
-    Nest& nest;
-  };
-
-  Resumption* next_ = nullptr;
+ protected:
+  Waitable<Sync>* future_ = nullptr;
 };
 
-/// Resumes exactly once: when it is run, or else when it is destroyed.
-class Resumer {
+/// The task that resumes a coroutine: when it is run, or else when it is dropped.
+template <class Sync>
+class Hop final : public LibraryTask<Sync> {
  public:
-  explicit Resumer(Resumption& resumption) noexcept : resumption_(&resumption) {}
-  Resumer(Resumer&& other) noexcept : resumption_(std::exchange(other.resumption_, nullptr)) {}
-  Resumer& operator=(Resumer&&) = delete;
-  ~Resumer() {
-    if (resumption_ == nullptr) return;
-    resumption_->was_dropped = true;
-    resumption_->resume();
+  Hop(PoolLink<Sync>& link, std::coroutine_handle<> coroutine, Waitable<Sync>* future)
+      : LibraryTask<Sync>(link),
+        coroutine_(coroutine),
+        future_(future != nullptr ? Ref<Waitable<Sync>>::to(*future) : Ref<Waitable<Sync>>()) {}
+
+  /// Whether the coroutine stays suspended. If so it may have run already, and be gone.
+  template <class Shared>
+  [[nodiscard]] bool offer_to(Shared& pool) {
+    const Offering offering(*this);
+    const std::exception_ptr error = capture([&] {
+      if (future_) future_->inputs()->add(*this, [] {});
+      Submitter<Sync>(pool, {}).dispatch(TaskSource(MovingSource{this->entry.item}));
+    });
+    // Only an offer that has thrown still has its entry: otherwise that may be in any hands.
+    if (error && this->entry.item) {
+      this->refuse(CancelReason::dropped);
+      std::rethrow_exception(error);
+    }
+    // A rejection handler took the task and then threw. The coroutine may since have destroyed the
+    // pool, so this goes to stderr and not to its on_error.
+    if (error) print_error("unhandled error", error);
+    this->note_offered();
+    return !offering.goes_on;
   }
 
-  void operator()() { std::exchange(resumption_, nullptr)->resume(); }
-  bool disarm() noexcept { return std::exchange(resumption_, nullptr) != nullptr; }
+  /// By the coroutine, as it goes on or is destroyed.
+  void forget_coroutine() noexcept {
+    if (!is_taken_.load() && !is_taken_.exchange(true)) this->abandon();
+  }
+
+  [[nodiscard]] bool was_dropped() const noexcept { return was_dropped_.read(); }
 
  private:
-  Resumption* resumption_;
+  struct Offering : Presence<Sync> {
+    explicit Offering(const Hop& its) noexcept
+        : Presence<Sync>(its.link(), Role::hopping), hop(its) {}
+
+    const Hop& hop;
+    mutable bool goes_on = false;
+  };
+
+  /// A hop that is refused goes on inside its own co_await, so a loop of them would nest without
+  /// end. Beyond `most_depth` it goes on when that call returns instead.
+  bool goes_on_later(unsigned most_depth) const noexcept {
+    const auto* offering =
+        static_cast<Offering*>(Presence<Sync>::find(this->link(), Role::hopping, Role::hopping));
+    if (offering == nullptr || &offering->hop != this) return false;
+    return offering->goes_on = offering->depth() > most_depth;
+  }
+
+  std::exception_ptr perform() noexcept override {
+    if (!goes_on_later(most_nesting)) resume();
+    return nullptr;
+  }
+
+  void destroy_body() noexcept override {
+    was_dropped_.write() = true;
+    if (goes_on_later(0) || is_taken_.load()) return;
+    const auto schedule = [&] {
+      Task body([kept = Ref<Hop>::to(*this)] { kept->resume(); });
+      Callback<Sync>::make(this->link(), future_.get(), std::move(body))->schedule();
+    };
+    if (capture(schedule)) resume();
+  }
+
+  void resume() noexcept {
+    if (!is_taken_.exchange(true)) coroutine_.resume();
+  }
+
+  const std::coroutine_handle<> coroutine_;
+  const Ref<Waitable<Sync>> future_;
+  typename Sync::template Atomic<bool> is_taken_{false};
+  typename Sync::template Guarded<bool> was_dropped_;
 };
 
 template <class Sync>
 class ResumeOn {
  public:
   explicit ResumeOn(BasicThreadPool<Sync>& pool) noexcept : pool_(pool) {}
+  ResumeOn(const ResumeOn& other) noexcept : pool_(other.pool_) {}
+  ResumeOn& operator=(const ResumeOn&) = delete;
+  ~ResumeOn() {
+    if (hop_) hop_->forget_coroutine();
+  }
 
   [[nodiscard]] bool await_ready() const noexcept { return false; }
 
-  /// Once the resumer has been moved, the coroutine may have run, and both this object and the
-  /// ThreadPool may be gone.
-  void await_suspend(std::coroutine_handle<> coroutine) {
-    resumption_.coroutine = coroutine;
-    Resumer resumer(resumption_);
+  /// Once the hop has been offered, both this object and the ThreadPool may be gone.
+  template <class AnyPromise>
+  bool await_suspend(std::coroutine_handle<AnyPromise> coroutine) {
     const auto kept = ExecutorAccess::keep(pool_);
-    const std::exception_ptr error =
-        capture([&] { Submitter<Sync>(*kept, {}).dispatch(InlineSource<Resumer>{resumer}); });
-    if (!error) return;
-    if (resumer.disarm()) std::rethrow_exception(error);
-    // A rejection handler took the task and then threw. The coroutine may since have destroyed the
-    // pool, so this goes to stderr and not to its on_error.
-    print_error("unhandled error", error);
+    const Ref<Hop<Sync>> hop(new Hop<Sync>(*kept->link, coroutine, HasFuture<Sync>::of(coroutine)));
+    hop_ = hop;
+    return hop->offer_to(*kept);
   }
 
   void await_resume() const {
-    if (resumption_.was_dropped) raise(CancelledError(CancelReason::dropped));
+    if (hop_->was_dropped()) raise(CancelledError(CancelReason::dropped));
   }
 
  private:
   BasicThreadPool<Sync>& pool_;
-  Resumption resumption_;
+  Ref<Hop<Sync>> hop_;
 };
 
 }  // namespace detail

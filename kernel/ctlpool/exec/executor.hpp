@@ -30,17 +30,6 @@ struct ExecutorAccess {
   [[nodiscard]] static auto& shared(const Executor<Sync, Queue, Derived>& executor) noexcept {
     return *executor.pool_;
   }
-
-  /// The two halves of a submit.
-  template <class Derived, class Shared, class F>
-  [[nodiscard]] static auto prepare(Shared& pool, F&& body) {
-    return Derived::prepare(pool, std::forward<F>(body));
-  }
-  template <class Derived, class Shared, class Submission>
-  static void offer(Shared& pool, Submission& submission, TimePoint deadline,
-                    const Awaited* purpose) {
-    Derived::offer(pool, submission, deadline, purpose);
-  }
 };
 
 template <class Sync, class Queue, class Derived>
@@ -161,17 +150,14 @@ class Executor {
   template <class ShutDown>
   void end(ShutDown shut_down_pool) noexcept {
     if (has_forked()) return pool_->retain();
+    if (state() == RunState::running) pool_->is_being_destroyed.store(true);
     shut_down_pool();
     end_pool(*pool_);
-    flush_extension();
   }
 
   /// Once the pool is idle, no task is left that could submit another.
   CTLPOOL_RARE void finish_follow_ups() noexcept {
-    if (is_inside(*pool_) || pool_->stalls.has_deserter()) return;
-    do {
-      detail::wait_idle(*pool_, never);
-    } while (flush_extension());
+    if (!is_inside(*pool_) && !pool_->stalls.has_deserter()) detail::wait_idle(*pool_, never);
   }
 
   const Kept pool_;
@@ -179,11 +165,6 @@ class Executor {
  private:
   template <class Range>
   using BatchOf = Batch<Sync, ResultOf<ElementOf<Range>>>;
-
-  CTLPOOL_RARE bool flush_extension() noexcept {
-    Extension* extension = pool_->extension.load();
-    return extension != nullptr && extension->flush();
-  }
 
   Kept keep_outside(const char* call) const {
     Kept pool = keep();

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
+#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -8,7 +9,7 @@
 #include "../core/sync.hpp"
 #include "../task/task_source.hpp"
 #include "future_state.hpp"
-#include "future_wait.hpp"
+#include "wait.hpp"
 
 namespace ctlpool {
 
@@ -20,6 +21,14 @@ struct Submission;
 template <class Pool>
 struct NeedsComposeHeader;
 struct FutureAccess;
+
+/// Returns once it is done or the time is up, and says which. The thread that is destroying a
+/// task's captures knows its end already.
+template <class Sync>
+CTLPOOL_NOINLINE bool await(FutureCore<Sync>& future, TimePoint deadline = never,
+                            Help help = Help::as_needed) {
+  return future.phase_seen_here() >= Phase::done || future.wait(deadline, help);
+}
 }  // namespace detail
 
 /// A task's outcome. Copies share it, any thread may use one, and it may outlive its pool.
@@ -58,10 +67,10 @@ class Future {
 
   /// Whether it is done. These never run the task.
   bool wait_for(Duration timeout) const {
-    return detail::await_until(Future(*this).state(), detail::deadline_after(Sync::now(), timeout));
+    return wait_until(detail::deadline_after(Sync::now(), timeout));
   }
   bool wait_until(Deadline deadline) const {
-    return detail::await_until(Future(*this).state(), deadline);
+    return detail::await(Future(*this).state(), deadline, detail::Help::none);
   }
 
   /// Whether it has a value, has an exception or is cancelled.
@@ -112,6 +121,40 @@ class Future {
 };
 
 namespace detail {
+
+struct FutureAccess {
+  template <class T, class Sync>
+  [[nodiscard]] static FutureState<Sync, T>& state(const Future<T, Sync>& future) {
+    return future.state();
+  }
+
+  /// Takes over the handle that a new state starts with.
+  template <class Sync, class T>
+  [[nodiscard]] static Future<T, Sync> adopt(FutureState<Sync, T>& state) noexcept {
+    return Future<T, Sync>(&state);
+  }
+};
+
+/// A body that returns a Future may be a coroutine, whose frame only points to its captures and to
+/// its token. So it is called on the heap, and stays there until that coroutine is done.
+template <class T, class Sync>
+struct CallOnce<Future<T, Sync>> {
+  template <class Body>
+  static Future<T, Sync> of(Body& body, const StopToken& token) {
+    struct Keeper final : Follower<Sync> {
+      Keeper(Body& moved, StopToken its) : body(std::move(moved)), token(std::move(its)) {}
+      void notify() noexcept override { delete this; }
+      Body body;
+      const StopToken token;
+    };
+    auto keeper = std::make_unique<Keeper>(body, token);
+    Future<T, Sync> result = detail::call(keeper->body, keeper->token);
+    if (result.valid() && FutureAccess::state(result).is_coroutine()) {
+      FutureAccess::state(result).attach(*keeper.release());
+    }
+    return result;
+  }
+};
 
 /// A new shared state and its two owners. If the entry is never accepted, it cancels the future.
 template <class Sync, class Result, class State>

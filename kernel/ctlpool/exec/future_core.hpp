@@ -20,9 +20,6 @@
 namespace ctlpool::detail {
 
 template <class Sync>
-class Parts;
-
-template <class Sync>
 class FutureCore : public Tracked, public FutureOutcome<Sync> {
  public:
   using FutureOutcome<Sync>::FutureOutcome;
@@ -31,12 +28,26 @@ class FutureCore : public Tracked, public FutureOutcome<Sync> {
   [[nodiscard]] virtual TimePoint next_due() const noexcept { return due_now; }
   [[nodiscard]] virtual bool repeats() const noexcept { return false; }
 
-  /// For a future that is made of others, in compose/. The second says whether it has waited.
-  [[nodiscard]] virtual Parts<Sync>* parts() noexcept { return nullptr; }
-  virtual bool await_parts() { return false; }
+  [[nodiscard]] virtual bool is_coroutine() const noexcept { return false; }
+  /// Whether it is a Forwarding, in compose/.
+  [[nodiscard]] virtual bool forwards() const noexcept { return false; }
+
+  /// Only on a worker of its own pool. A periodic task is left to the queue, which has it again.
+  [[nodiscard]] TimePoint runnable_from() const noexcept override {
+    return helper() != nullptr ? next_due() : never;
+  }
+
+  bool run_here() override {
+    Runner<Sync>* runner = helper();
+    if (runner == nullptr || (next_due() != due_now && next_due() > Sync::now())) return false;
+    runner->run_awaited(*this);
+    return true;
+  }
+
+  void cancel_as_input() noexcept final { cancel(); }
 
   CTLPOOL_NOINLINE bool cancel() noexcept {
-    if (this->is_settled() || this->link().fork_watch.has_forked()) return false;
+    if (this->is_over() || this->link().fork_watch.has_forked()) return false;
     const auto kept = Ref<FutureCore>::to(*this);  // the captures may own the caller's handle
     for (Phase seen = phase("Future.CancelRead");;) {
       if (is_unrun(seen)) {
@@ -54,7 +65,7 @@ class FutureCore : public Tracked, public FutureOutcome<Sync> {
     }
   }
 
-  [[nodiscard]] Needs needs() const noexcept final {
+  [[nodiscard]] Needs needs() const noexcept override {
     const Phase seen = phase();
     if (seen >= Phase::done) return Needs::nothing;
     if (repeats()) return Needs::no_worker;  // only a cancel() is sure to end it
@@ -77,9 +88,9 @@ class FutureCore : public Tracked, public FutureOutcome<Sync> {
   void conclude() noexcept override { this->seal(); }
   [[nodiscard]] bool finish() noexcept override {
     this->publish(Phase::done);
-    return this->is_followed();
+    return this->tell_end_unless_depended_on();
   }
-  void tell_followers() noexcept final { this->release_followers(); }
+  void tell_followers() noexcept final { this->tell_followers_of_end(); }
 
   bool disown() noexcept final {
     return advance("Future.DisownCas", Phase::queued, Phase::disowned);
@@ -155,6 +166,12 @@ class FutureCore : public Tracked, public FutureOutcome<Sync> {
 
   static bool is_unrun(Phase seen) noexcept { return seen <= Phase::disowned; }
 
+  [[nodiscard]] Runner<Sync>* helper() const noexcept {
+    Runner<Sync>* runner = PermitHolder<Sync>::runner_here(this->link());
+    const bool helps = runner != nullptr && runner->runs_awaited_tasks();
+    return helps && !repeats() && !is_spent() ? runner : nullptr;
+  }
+
   /// The one CAS. Either way it leaves in `seen` what it found.
   bool replace(const char* action, Phase& seen, Phase next) noexcept {
     const bool won = phase_.compare_exchange_strong(seen, next);
@@ -170,7 +187,7 @@ class FutureCore : public Tracked, public FutureOutcome<Sync> {
   void announce(Phase end) noexcept {
     this->seal();
     this->publish(end);
-    if (this->is_followed()) this->release_followers();
+    this->tell_end();
   }
 };
 

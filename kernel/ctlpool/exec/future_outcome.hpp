@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The half of a future's state that its handles see: how the task ended, and who is told.
+// The half of a future's state that its handles see: how the task ended.
 #pragma once
 
 #include <atomic>
@@ -8,12 +8,10 @@
 #include <utility>
 
 #include "../base/errors.hpp"
-#include "../base/event_count.hpp"
 #include "../base/ref.hpp"
 #include "../base/subject.hpp"
 #include "../core/os/compiler.hpp"
-#include "../pool/link.hpp"
-#include "../pool/stalls.hpp"
+#include "waitable.hpp"
 
 namespace ctlpool::detail {
 
@@ -35,49 +33,27 @@ struct Ending {
   std::exception_ptr error = nullptr;  // the task's own, or the cause of its cancellation
 };
 
-/// Is told once that a future is done. Only compose/ makes any.
-struct Follower {
-  /// Tells every one of the list that starts here.
-  virtual void tell_all() noexcept = 0;
-  Follower* next = nullptr;
-
- protected:
-  ~Follower() = default;
-};
-
 /// Starts with two owners: the queue entry, and the Future handles together.
 template <class Sync>
-class FutureOutcome : public RefCounted<Sync>, public Awaited {
+class FutureOutcome : public Waitable<Sync> {
  public:
-  /// Hears of the outcome just before the waiters do, with no lock held.
-  struct Listener : RefCounted<Sync> {
-    virtual void hear(FutureOutcome& future, bool has_value) noexcept = 0;
-  };
-
   explicit FutureOutcome(Ref<PoolLink<Sync>> link, Phase first = Phase::queued)
-      : RefCounted<Sync>(2), phase_(first), link_(std::move(link)) {
+      : Waitable<Sync>(std::move(link), 2, Subject<Sync>("future")), phase_(first) {
     subject_.step("Future.New", first);
   }
 
-  [[nodiscard]] PoolLink<Sync>& link() const noexcept { return *link_; }
   [[nodiscard]] Phase phase() const noexcept { return phase_.load(); }
-  [[nodiscard]] bool is_settled() const noexcept { return phase() >= Phase::done; }
+  [[nodiscard]] bool is_over() const noexcept final { return phase() >= Phase::done; }
 
   /// Whether the calling thread is in the middle of running or cancelling this very task.
-  [[nodiscard]] bool is_held_here() const noexcept {
-    return holder_.load(std::memory_order_relaxed) == link_->thread_identity();
+  [[nodiscard]] bool is_held_here() const noexcept final {
+    return holder_.load(std::memory_order_relaxed) == this->link().thread_identity();
   }
 
   /// Like phase(), but the thread that is destroying the captures knows the end already.
   [[nodiscard]] Phase phase_seen_here() const noexcept {
     const Phase seen = phase();
     return seen < Phase::done && is_held_here() ? ending_.read().phase : seen;
-  }
-
-  /// Whether it settled by `deadline`.
-  CTLPOOL_RARE bool sleep_until(TimePoint deadline) {
-    return settled_.await([&] { return phase("Future.WaitRead") >= Phase::done; }, deadline,
-                          subject_);
   }
 
   /// These three require that phase_seen_here() is an end.
@@ -87,20 +63,13 @@ class FutureOutcome : public RefCounted<Sync>, public Awaited {
     if (ending.error) std::rethrow_exception(ending.error);
   }
 
-  /// Before the task is offered.
-  void report_to(Ref<Listener> listener) noexcept { listener_ = std::move(listener); }
-
   [[nodiscard]] bool has_value() const noexcept {
     return ending_.read().phase == Phase::done && !ending_.read().error;
   }
   [[nodiscard]] const Ending& ending() const noexcept { return ending_.read(); }
 
-  /// This adds and then reads the phase; the winner stores the phase and then reads the list.
-  void add_follower(Follower& follower) noexcept {
-    follower.next = followers_.load();
-    while (!followers_.compare_exchange_strong(follower.next, &follower)) continue;
-    if (is_settled()) release_followers();
-  }
+  /// Whether the caller's is the only one.
+  [[nodiscard]] bool has_one_handle() const noexcept { return handles_.load() / handle == 1; }
 
   void add_handle() noexcept { handles_.fetch_add(handle); }
 
@@ -113,6 +82,8 @@ class FutureOutcome : public RefCounted<Sync>, public Awaited {
   }
 
  protected:
+  using Waitable<Sync>::subject_;
+
   virtual void destroy_value() noexcept = 0;
 
   /// A read that performs the named spec action.
@@ -124,28 +95,19 @@ class FutureOutcome : public RefCounted<Sync>, public Awaited {
 
   /// By whoever has won the task. Relaxed, as a thread only ever asks whether it is the holder.
   void hold(bool is_held = true) noexcept {
-    holder_.store(is_held ? link_->thread_identity() : nullptr, std::memory_order_relaxed);
+    holder_.store(is_held ? this->link().thread_identity() : nullptr, std::memory_order_relaxed);
   }
 
   /// Once the ending is final. It is the last step that can run the user's code.
   CTLPOOL_NOINLINE void seal() noexcept {
-    if (listener_) listener_->hear(*this, has_value());
     if (handles_.fetch_or(sealed) == 0) destroy_result();
   }
 
   void publish(Phase end) noexcept {
     phase_.store(end);
     subject_.step("Future.Publish", end);
-    settled_.notify(subject_);
   }
 
-  [[nodiscard]] bool is_followed() const noexcept { return followers_.load() != nullptr; }
-
-  CTLPOOL_NOINLINE void release_followers() noexcept {
-    if (Follower* newest = followers_.exchange(nullptr)) newest->tell_all();
-  }
-
-  CTLPOOL_NO_UNIQUE_ADDRESS const Subject<Sync> subject_{"future"};
   typename Sync::template Atomic<Phase> phase_;
   typename Sync::template Guarded<Ending> ending_;  // written by whoever won the task
 
@@ -158,12 +120,8 @@ class FutureOutcome : public RefCounted<Sync>, public Awaited {
     ending_.write().error = nullptr;
   }
 
-  const Ref<PoolLink<Sync>> link_;
   typename Sync::template Atomic<std::uint32_t> handles_{handle};
   typename Sync::template Atomic<const void*> holder_{nullptr};
-  typename Sync::template Atomic<Follower*> followers_{nullptr};
-  Ref<Listener> listener_;
-  EventCount<Sync> settled_;
 };
 
 }  // namespace ctlpool::detail

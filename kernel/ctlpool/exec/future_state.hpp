@@ -44,12 +44,12 @@ class FutureState : public FutureCore<Sync> {
   template <class Body>
   void keep_result_of(Body& body, const StopToken& token) {
     if constexpr (std::is_void_v<Result>) {
-      (void)call(body, token);
+      this->repeats() ? void(call(body, token)) : void(call_once(body, token));
     } else if constexpr (is_reference) {
       Result result = call(body, token);
       value_.write() = std::addressof(result);
     } else {
-      Result result = call(body, token);
+      Result result = call_once(body, token);
       value_.write().emplace(std::move(result));
     }
   }

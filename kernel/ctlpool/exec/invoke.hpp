@@ -2,25 +2,25 @@
 // A batch of tasks that one caller waits for: the work behind invoke_all and invoke_any.
 #pragma once
 
-#include <chrono>
 #include <cstddef>
-#include <cstdint>
 #include <iterator>
 #include <stdexcept>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
-#include "first_value.hpp"
+#include "batch_wait.hpp"
+#include "first_of.hpp"
 #include "future.hpp"
-#include "future_wait.hpp"
 
 namespace ctlpool {
 
-/// No task of invoke_any returned a value in time.
+/// A call had no result in time.
 class TimeoutError : public std::runtime_error {
  public:
-  TimeoutError() : std::runtime_error("ctlpool: invoke_any timed out before any task returned") {}
+  explicit TimeoutError(std::string_view call = "a call")
+      : std::runtime_error(detail::joined({"ctlpool: ", call, " timed out"})) {}
 };
 
 namespace detail {
@@ -63,8 +63,7 @@ class Batch {
       if (is_in_time()) offer(one, nullptr);
     }
     for (FutureCore<Sync>* state : states_) {
-      if (deadline_ == never) await(*state);
-      if (!await_until(*state, deadline_)) break;
+      if (!(deadline_ == never ? await(*state) : wait_for_batch<Range>(*state))) break;
     }
     cancel_all();
     return std::move(futures_);
@@ -75,22 +74,42 @@ class Batch {
   [[nodiscard]] Result any(Range&& bodies, Prepare prepare, Offer offer) {
     auto submissions = prepare_all(std::forward<Range>(bodies), prepare);
     if (futures_.empty()) raise(std::invalid_argument("ctlpool: invoke_any was given no tasks"));
-    const Ref<FirstValue<Sync>> first(new FirstValue<Sync>(states_.size()));
-    for (FutureCore<Sync>* state : states_) state->report_to(Listening::to(*first));
+    const Future<std::size_t, Sync> decider = first_with_value();
+    FutureCore<Sync>& first = FutureAccess::state(decider);
     for (auto& one : submissions) {
-      if (first->winner() != nullptr || !is_in_time()) break;
-      const std::exception_ptr refusal = capture([&] { offer(one, first.get()); });
-      if (refusal && first->winner() == nullptr) std::rethrow_exception(refusal);
+      if (first.is_over() || !is_in_time()) break;
+      const std::exception_ptr refusal = capture([&] { offer(one, &first); });
+      if (refusal && !first.is_over()) std::rethrow_exception(refusal);
     }
+    const bool has_offered_all = !submissions.back().entry;
     submissions.clear();
-    return await_first(*first).get();
+    if (wait_for_batch<Range>(first) && !decider.is_cancelled()) {
+      const Future<Result, Sync>& winner = futures_[decider.get()];
+      if (FutureAccess::state(winner).has_value()) return winner.get();
+      if (has_offered_all) return futures_.back().get();
+    }
+    raise(TimeoutError("invoke_any"));
   }
 
  private:
-  using Listening = Ref<typename FutureOutcome<Sync>::Listener>;
+  /// The index of the first task to have a value, or else of the last to end.
+  Future<std::size_t, Sync> first_with_value() {
+    auto first = first_of(states_, [&](std::size_t at) {
+      return [task = futures_[at]] { return FutureAccess::state(task).has_value(); };
+    });
+    FutureCore<Sync>& state = FutureAccess::state(first);
+    // The caller may still be waiting for room for the others.
+    on_end(state, [link = Ref<PoolLink<Sync>>::to(state.link())] { link->room.wake_all(); });
+    return first;
+  }
 
-  /// How long a worker leaves its batch to others that are busy.
-  static constexpr std::chrono::milliseconds patience{20};
+  template <class Range>
+  bool wait_for_batch(FutureCore<Sync>& goal) const {
+    if (goal.is_over()) return true;
+    if (PermitHolder<Sync>::here(goal.link()) == nullptr) return await(goal, deadline_);
+    BatchWait<Sync> wait(goal, states_, deadline_, TakesToken<ElementOf<Range>>);
+    return wait_until<Sync>(wait, deadline_);
+  }
 
   template <class Range, class Prepare>
   auto prepare_all(Range&& bodies, Prepare& prepare) {
@@ -112,70 +131,6 @@ class Batch {
   }
 
   [[nodiscard]] bool is_in_time() const { return deadline_ == never || Sync::now() < deadline_; }
-
-  /// The future that has the call's result.
-  const Future<Result, Sync>& await_first(FirstValue<Sync>& first) {
-    const PermitHolder<Sync>* holder = PermitHolder<Sync>::here(states_.front()->link());
-    if (holder != nullptr && deadline_ == never) await_on_worker(*holder, first);
-    const bool in_time = first.await(deadline_);
-    if (const FutureOutcome<Sync>* winner = first.winner()) {
-      std::size_t at = 0;
-      while (states_[at] != winner) ++at;
-      return futures_[at];
-    }
-    if (in_time) futures_.back().wait();
-    if (!in_time || (futures_.back().is_cancelled() && !is_in_time())) raise(TimeoutError());
-    return futures_.back();
-  }
-
-  /// Running a task would tie this thread to it, whichever has a value first. So it does that only
-  /// if no other worker can, or none has taken one for a while.
-  void await_on_worker(const PermitHolder<Sync>& holder, FirstValue<Sync>& first) {
-    Runner* helper = helper_in(holder);
-    std::size_t overdue = SIZE_MAX;
-    for (std::size_t next = 0; helper != nullptr && next != states_.size();) {
-      if (first.is_decided()) return;
-      if (states_[next]->is_spent()) {
-        ++next;
-      } else if (next != overdue && waits_for_others(holder, first)) {
-        overdue = next;
-      } else {
-        first.run_on_caller(*helper, *states_[next]);
-        overdue = ++next;
-      }
-    }
-    const OnlyOthers others(first, states_);
-    const Stall<Sync> stall(holder, &others);
-    stall.announce();
-    first.await(never);
-  }
-
-  static bool waits_for_others(const PermitHolder<Sync>& holder, FirstValue<Sync>& first) {
-    const Stall<Sync> stall(holder, &first);
-    if (stall.announce() != Outlook::others_work) return false;
-    first.await(deadline_after(Sync::now(), patience));
-    return true;
-  }
-
-  /// The wait of a caller that has no task left to run.
-  class OnlyOthers final : public Awaited {
-   public:
-    OnlyOthers(const FirstValue<Sync>& first, const std::vector<FutureCore<Sync>*>& states)
-        : first_(first), states_(states) {}
-
-    [[nodiscard]] Needs needs() const noexcept override {
-      Needs least = Needs::an_end;
-      for (const FutureCore<Sync>* state : states_) {
-        const Needs one = state->needs();
-        if (one != Needs::nothing && one < least) least = one;
-      }
-      return first_.is_decided() ? Needs::nothing : least;
-    }
-
-   private:
-    const FirstValue<Sync>& first_;
-    const std::vector<FutureCore<Sync>*>& states_;
-  };
 
   /// From the back, so that a worker which a stop request frees finds no later task to start.
   void cancel_all() noexcept {

@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <functional>
 #include <utility>
-#include <vector>
 
 #include "../core/os/compiler.hpp"
 #include "../pool/control.hpp"
@@ -16,20 +15,17 @@
 #include "options.hpp"
 #include "rejection.hpp"
 #include "stats.hpp"
+#include "trampoline.hpp"
 
 namespace ctlpool::detail {
 
-/// What a layer above keeps for one pool.
-class Extension {
- public:
-  Extension() = default;
-  Extension(const Extension&) = delete;
-  Extension& operator=(const Extension&) = delete;
-  virtual ~Extension() = default;
-
-  /// Waits until it has nothing on its way to the pool. True if it had any since the last call.
-  virtual bool flush() noexcept = 0;
-};
+CTLPOOL_RARE inline Admission refusal_after_fork() noexcept {
+#if CTLPOOL_EXCEPTIONS
+  return Admission(Refusal::no_thread, capture(&raise_forked));
+#else
+  return Admission(Refusal::no_thread);
+#endif
+}
 
 template <class Sync, class Queue>
 class PolicyPool final : public Pool<Sync, Queue> {
@@ -41,11 +37,22 @@ class PolicyPool final : public Pool<Sync, Queue> {
         finishes_follow_ups(options.finish_follow_ups),
         policy_(options.rejection_handler ? by_handler : options.rejection),
         handler_(options.rejection_handler) {}
-  CTLPOOL_COLD ~PolicyPool() override { delete extension.load(); }
 
   /// A call reads it once. With a handler it is none of the named values.
   [[nodiscard]] Rejection policy() const noexcept { return policy_.load(); }
   void set_policy(Rejection rejection) noexcept { policy_.store(rejection); }
+
+  /// Whether a refusal under that policy runs the user's code.
+  [[nodiscard]] static bool calls_user(Rejection rejection) noexcept {
+    return rejection == by_handler || rejection == Rejection::caller_runs;
+  }
+
+  /// No policy and no waiting. A refusal leaves `entry` as it was, and is not counted.
+  [[nodiscard]] Admission admit_overflow(OverflowEntry<Task>& entry, OverflowTerms terms) noexcept {
+    if (this->fork_watch.has_forked()) return refusal_after_fork();
+    Admitter<Sync, Queue> admitter(*this);
+    return admitter.admit_overflow(entry, terms) ? Admission() : admitter.refusal();
+  }
 
   /// Applies the handler, or what is left of the policy once waiting and evicting have not helped.
   CTLPOOL_RARE void refuse(Rejection rejection, const Admission& refusal,
@@ -78,7 +85,7 @@ class PolicyPool final : public Pool<Sync, Queue> {
     const WorkTotals work = pool.workers.totals(lock);
     const CtlWord word = pool.lifecycle().load();
     const std::size_t queued = pool.queue().size();
-    const auto room = static_cast<std::size_t>(pool.queue().capacity() - queued);
+    const auto room = static_cast<std::size_t>(pool.queue().remaining());
     return {.state = word.state(),
             .core_size = sizing.core,
             .max_size = sizing.max,
@@ -91,7 +98,7 @@ class PolicyPool final : public Pool<Sync, Queue> {
             .queued = queued,
             .remaining_capacity = pool.queue().is_bounded() ? room : SIZE_MAX,
             .submitted = pool.queue().accepted() + pool.accepted_directly.get(),
-            .completed = work.completed,
+            .completed = work.completed + taken_back.get(),
             .failed = work.failed,
             .cancelled = pool.link->cancelled.get(),
             .discarded = pool.discarded.get(),
@@ -105,19 +112,20 @@ class PolicyPool final : public Pool<Sync, Queue> {
   }
 
   const bool finishes_follow_ups;
-  typename Sync::template Atomic<Extension*> extension{nullptr};  // owned; set at most once
+  /// Whether it is the destructor that has shut the pool down.
+  typename Sync::template Atomic<bool> is_being_destroyed{false};
+
+  /// Tasks of groups that are in the overflow, or on a worker that took them from there.
+  alignas(Sync::cache_line) typename Sync::template Atomic<std::size_t> group_load{0};
+  Counter taken_back;  // by a group's waiter
 
  private:
   static constexpr auto by_handler = static_cast<Rejection>(UINT8_MAX);
 
   /// A handler that offers its task again may be refused again. Beyond most_nesting, such tasks
   /// wait here for the running call to return, so that the retries are a loop.
-  struct Rejecting : Presence<Sync> {
-    explicit Rejecting(const PoolLink<Sync>& link) noexcept
-        : Presence<Sync>(link, Role::rejecting) {}
-
-    std::vector<Task> put_off;
-    Refusal reason = Refusal::none;
+  struct Rejecting : Trampoline<Sync> {
+    using Trampoline<Sync>::Trampoline;
     unsigned retries = 0;
   };
 
@@ -129,34 +137,24 @@ class PolicyPool final : public Pool<Sync, Queue> {
   }
 
   CTLPOOL_RARE void call_handler(const Admission& refusal, const TaskSource& source) {
-    auto* outer = static_cast<Rejecting*>(
-        Presence<Sync>::find(*this->link, Role::rejecting, Role::rejecting));
-    if (outer != nullptr && outer->depth() == most_nesting) {
-      const unsigned most_retries = refusal.reason() == Refusal::saturated ? 1'000'000 : 30'000;
-      if (++outer->retries > most_retries) raise_rejected(refusal);
-      outer->reason = refusal.reason();
-      return outer->put_off.push_back(disowned(source));
+    const Refusal reason = refusal.reason();
+    auto* outer = static_cast<Rejecting*>(Rejecting::here(*this->link, Role::rejecting));
+    if (outer == nullptr || outer->depth() < most_nesting) {
+      Rejecting rejecting(*this->link, Role::rejecting);
+      handler_(disowned(source), reason);
+      return rejecting.drain();
     }
-    Rejecting rejecting(*this->link);
-    handler_(disowned(source), refusal.reason());
-    while (!rejecting.put_off.empty()) {
-      Sync::yield(rejecting.retries / 1024);  // the workers may need this CPU to make room
-      for (Task& task : std::exchange(rejecting.put_off, {})) {
-        handler_(std::move(task), rejecting.reason);
-      }
+    if (++outer->retries > (reason == Refusal::saturated ? 1'000'000U : 30'000U)) {
+      raise_rejected(refusal);
     }
+    outer->defer_call([this, outer, reason, task = disowned(source)]() mutable {
+      Sync::yield(outer->retries / 1024);  // the workers may need this CPU to make room
+      handler_(std::move(task), reason);
+    });
   }
 
   typename Sync::template Atomic<Rejection> policy_;
   const std::function<void(Task, Refusal)> handler_;
 };
-
-CTLPOOL_RARE inline Admission refusal_after_fork() noexcept {
-#if CTLPOOL_EXCEPTIONS
-  return Admission(Refusal::no_thread, capture(&raise_forked));
-#else
-  return Admission(Refusal::no_thread);
-#endif
-}
 
 }  // namespace ctlpool::detail

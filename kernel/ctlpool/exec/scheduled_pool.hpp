@@ -30,7 +30,6 @@ class BasicScheduledPool
     : public detail::Executor<Sync, detail::DelayQueue<Sync, Task>, BasicScheduledPool<Sync>> {
   using Base = detail::Executor<Sync, detail::DelayQueue<Sync, Task>, BasicScheduledPool>;
   friend Base;
-  friend detail::ExecutorAccess;
   using Base::after;
   using Base::pool_;
   using typename Base::Shared;

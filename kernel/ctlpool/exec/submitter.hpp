@@ -2,7 +2,6 @@
 // What a ThreadPool does with a task that it cannot take at once: try again, wait, or refuse.
 #pragma once
 
-#include <optional>
 #include <utility>
 
 #include "../base/spin.hpp"
@@ -13,6 +12,7 @@
 #include "../queues/selected.hpp"
 #include "options.hpp"
 #include "policy_pool.hpp"
+#include "wait_loop.hpp"
 
 namespace ctlpool::detail {
 
@@ -65,6 +65,20 @@ class Submitter {
     return attempt(admitter, source) ? Admission() : follow_up(admitter, source);
   }
 
+  /// Counts a refusal, and applies a policy to it that does not wait.
+  CTLPOOL_RARE void reject(Rejection rejection, Admission admission,
+                           const TaskSource& source) const {
+    pool_.rejected.increment();
+    if (rejection == Rejection::discard_oldest && pool_.queue().capacity() != 0) {
+      while (admission.reason() == Refusal::saturated) {
+        discard_oldest(pool_);
+        admission = admit(source);
+      }
+    }
+    if (!admission && admission.reason() != Refusal::timed_out)
+      pool_.refuse(rejection, admission, source);
+  }
+
  private:
   /// It is the hot path, so the move into the queue's cell is inlined.
   template <class Source>
@@ -105,44 +119,59 @@ class Submitter {
     return may_start && pool_.busy.load() < pool_.load_limits().max;
   }
 
+  /// Only workers make room. So one that has no deadline runs the task itself if no other can.
+  class RoomWait final : public Wait<Sync> {
+   public:
+    RoomWait(const Submitter& submitter, const TaskSource& source, Patience patience) noexcept
+        : submitter_(submitter), source_(source), patience_(patience) {
+      if (patience.deadline == never) this->worker = PermitHolder<Sync>::here(link());
+      // A queue of short tasks drains in less time than it takes to sleep and be woken.
+      const bool is_large = submitter.pool_.queue().capacity() > Sync::few_entries;
+      this->gap = is_large ? Gap::batch_with_cpu : Gap::batch;
+    }
+
+    [[nodiscard]] PoolLink<Sync>& link() const noexcept { return *submitter_.pool_.link; }
+    [[nodiscard]] Needs needs() const noexcept override { return Needs::no_worker; }
+    [[nodiscard]] bool is_over() const noexcept { return is_decided_; }
+    [[nodiscard]] static bool has_last_resort() noexcept { return true; }
+
+    bool has_news() {
+      if (!patience_.is_pointless()) admission = submitter_.admit(source_);
+      return is_decided_ = admission.reason() != Refusal::saturated || patience_.is_pointless();
+    }
+
+    void run_last_resort() {
+      is_decided_ = true;
+      if (this->worker->runner == nullptr) return;
+      this->worker->runner->run_unqueued(source_);
+      admission = {};
+    }
+
+    template <class Predicate>
+    bool sleep(Predicate is_woken, TimePoint deadline) {
+      struct PassOn {
+        RoomWait& wait;
+        ~PassOn() {
+          if (!wait.admission) wait.link().room.offer_one();
+        }
+      } const unused{*this};
+      return link().room.await(is_woken, deadline);
+    }
+
+    Admission admission{Refusal::saturated};
+
+   private:
+    const Submitter& submitter_;
+    const TaskSource& source_;
+    const Patience patience_;
+    bool is_decided_ = false;
+  };
+
   CTLPOOL_RARE Admission wait_for_room(const TaskSource& source, Patience patience) const {
-    // Only workers make room. A worker with no deadline runs the task itself if no other can.
-    const PermitHolder<Sync>* holder =
-        patience.deadline == never ? PermitHolder<Sync>::here(*pool_.link) : nullptr;
-    std::optional<Stall<Sync>> stall;
-    if (holder != nullptr) stall.emplace(*holder, nullptr);
-    const auto is_alone = [&] { return stall && pool_.stalls.outlook() != Outlook::others_work; };
-
-    Admission admission(Refusal::saturated);
-    const auto is_decided = [&] {
-      if (patience.is_pointless()) return true;
-      admission = admit(source);
-      return admission.reason() != Refusal::saturated || is_alone();
-    };
-    const bool in_time =
-        (is_alone() && is_decided()) || await_slot(is_decided, admission, patience.deadline);
-    stall.reset();
-    if (admission.reason() != Refusal::saturated) return admission;
-    if (!in_time || patience.is_pointless())
-      return Admission(Refusal::timed_out, admission.cause());
-    if (holder->runner == nullptr) return admission;
-    holder->runner->run_unqueued(source);
-    return {};
-  }
-
-  template <class Predicate>
-  bool await_slot(Predicate is_decided, const Admission& admission, TimePoint deadline) const {
-    // A queue of short tasks drains in less time than it takes to sleep and be woken.
-    const Gap gap = pool_.queue().capacity() > Sync::few_entries ? Gap::batch_with_cpu : Gap::batch;
-    if (spin_until<Sync>(is_decided, deadline, pool_.link->long_spins, gap)) return true;
-    struct PassOn {
-      Room<Sync>& room;
-      const Admission& admission;
-      ~PassOn() {
-        if (!admission) room.offer_one();
-      }
-    } const unused{pool_.link->room, admission};
-    return pool_.link->room.await(is_decided, deadline);
+    RoomWait wait(*this, source, patience);
+    const bool in_time = wait_until<Sync>(wait, patience.deadline) && !patience.is_pointless();
+    if (in_time || wait.admission.reason() != Refusal::saturated) return wait.admission;
+    return Admission(Refusal::timed_out, wait.admission.cause());
   }
 
   Admission counted(Admission admission) const noexcept {
@@ -161,15 +190,7 @@ class Submitter {
     if (blocks && admission.reason() == Refusal::saturated)
       admission = wait_for_room(source, patience);
     if (admission || patience.is_pointless()) return;
-    pool_.rejected.increment();
-    if (rejection == Rejection::discard_oldest && pool_.queue().capacity() != 0) {
-      while (admission.reason() == Refusal::saturated) {
-        discard_oldest(pool_);
-        admission = admit(source);
-      }
-    }
-    if (!admission && admission.reason() != Refusal::timed_out)
-      pool_.refuse(rejection, admission, source);
+    reject(rejection, admission, source);
   }
 
   PolicyPool<Sync, Queue>& pool_;

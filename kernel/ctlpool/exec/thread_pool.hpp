@@ -22,7 +22,6 @@ class BasicThreadPool
   using Base = detail::Executor<Sync, detail::SelectedQueue<Sync, Task>, BasicThreadPool>;
   using Submitter = detail::Submitter<Sync>;
   friend Base;
-  friend detail::ExecutorAccess;
   using Base::after;
   using Base::pool_;
   using typename Base::Shared;

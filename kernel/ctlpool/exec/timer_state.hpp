@@ -2,6 +2,7 @@
 // A future's shared state that is also its own entry in the delay queue.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <exception>
 #include <utility>
@@ -110,9 +111,11 @@ class TimerState final : public FutureTask<Sync, Result, Body>, public Timer<Tas
     if (this->ending_.read().error && schedule_.choices.after_error == AfterError::stop) {
       return this->end_series(Phase::running, true, CancelReason::cancelled);
     }
-    const TimePoint due = schedule_.next(next_due(), Sync::now());
+    const TimePoint now = Sync::now();
+    const TimePoint due = schedule_.next(next_due(), now);
     due_.store(due.time_since_epoch().count());
-    pool_link().visit([&](Timers& pool) { queue_again(pool, due); });
+    // A run that is overdue goes behind the timers that are due, or it could starve them.
+    pool_link().visit([&](Timers& pool) { queue_again(pool, (std::max)(due, now)); });
   }
 
   [[nodiscard]] Link& pool_link() const noexcept { return static_cast<Link&>(this->link()); }

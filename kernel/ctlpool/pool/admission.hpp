@@ -18,6 +18,13 @@
 
 namespace ctlpool::detail {
 
+/// On what terms an entry goes to the overflow.
+struct OverflowTerms {
+  bool when_full = true;        ///< Even if the queue would be full, were the overflow in it.
+  bool after_shutdown = false;  ///< Only for a worker, whose permit holds off termination.
+  bool may_grow = true;         ///< Whether it may start a worker above the core size.
+};
+
 template <class Sync, class Queue>
 class Admitter {
  public:
@@ -61,6 +68,29 @@ class Admitter {
     return offer != Offer::closed;
   }
 
+  /// Like admit(), with the overflow in place of the queue. A refusal leaves `entry` as it was.
+  [[nodiscard]] CTLPOOL_NOINLINE bool admit_overflow(OverflowEntry<Task>& entry,
+                                                     OverflowTerms terms) noexcept {
+    const RunState limit = terms.after_shutdown ? RunState::stop : RunState::shutdown;
+    const CtlWord word = pool_.lifecycle_.load();
+    if (word.at_least(limit)) return refuse(Refusal::shutdown);
+    if (pool_.settings.measure_time) TaskAccess::stamp(entry.item, ticks(Sync::now()));
+    if constexpr (!Queue::has_delays) {
+      if (word.is_running() && give_to_worker(word, MovingSource{entry.item}, terms)) return true;
+      if (has_no_thread_) return refuse(Refusal::no_thread);
+      if (!terms.when_full && is_full(pool_)) return refuse(Refusal::saturated);
+    }
+    const auto is_open = [&] { return !pool_.lifecycle_.load().at_least(limit); };
+    if (pool_.queue_.offer_overflow(entry, is_open)) return after_offer(pool_, Offer::accepted);
+    Duty(pool_).incur();
+    return refuse(Refusal::shutdown);
+  }
+
+  /// Whether the queue would be, were the overflow in it.
+  [[nodiscard]] static bool is_full(const Pool<Sync, Queue>& pool) noexcept {
+    return pool.queue().is_bounded() && pool.queue().size() >= pool.queue().capacity();
+  }
+
   /// Why the task was not accepted.
   Admission refusal() noexcept { return Admission(reason_, std::move(start_error_)); }
 
@@ -76,6 +106,16 @@ class Admitter {
     const std::uint32_t bound = threads_first ? limits.max : limits.core_or_one();
     if (may_grow(word, bound) && give_to_new_worker(bound, source)) return true;
     return !threads_first && pool_.hands_off && give_to_sleeper(source);
+  }
+
+  /// The same for the overflow, and what comes after a full queue.
+  bool give_to_worker(CtlWord word, TaskSource source, OverflowTerms terms) noexcept {
+    Limits limits = pool_.load_limits();
+    if (!terms.may_grow) limits.max = limits.core_or_one();
+    const bool goes_first = word.count() < limits.core_or_one() || pool_.hands_off;
+    if (goes_first && give_to_worker(word, limits, source)) return true;
+    return !has_no_thread_ && word.count() < limits.max && is_full(pool_) &&
+           may_overtake(limits.max) && give_to_new_worker(limits.max, source);
   }
 
   /// Whether a task may pass the queue on its way to a worker. A lone worker keeps the order.

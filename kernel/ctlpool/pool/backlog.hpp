@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
 
 #include "../core/os/compiler.hpp"
 #include "../task/task.hpp"
@@ -70,7 +71,7 @@ class Backlog {
 
   /// After an offer found the queue full: whether another would not.
   [[nodiscard]] bool make_room() const noexcept {
-    Queue& queue = pool_.queue_;
+    auto& queue = pool_.queue_;
     if (queue.capacity() <= Sync::few_entries && queue.husks().count() != 0) purge();
     return queue.has_room();
   }
@@ -83,6 +84,14 @@ class Backlog {
     pool_.step_if_timed("Timer.CheckQueue", was_last);
     // A searcher is no help: it may be on its way out, and passes the duty on only for a timer.
     if (was_last && pool_.idle.load("Timer.ReadIdle").has_sleeper()) pool_.wake_one();
+    return true;
+  }
+
+  /// Whether `entry` was in the overflow. If so it has left, and its item is destroyed.
+  [[nodiscard]] bool withdraw(OverflowEntry<Task>& entry) const noexcept {
+    if (!pool_.queue_.withdraw(entry)) return false;
+    const Task husk = std::move(entry.item);
+    Duty(pool_).incur();
     return true;
   }
 
@@ -124,5 +133,14 @@ class Backlog {
 
   Pool<Sync, Queue>& pool_;
 };
+
+/// An entry that is not in the overflow is in the queue, or in a worker's hands.
+template <class Sync, class Queue>
+void LinkTo<Sync, Queue>::take_back(OverflowEntry<Task>& entry) noexcept {
+  visit([&](Pool<Sync, Queue>& pool) {
+    if (Backlog(pool).withdraw(entry)) return;
+    if constexpr (!Queue::has_delays) Backlog(pool).note_husk();
+  });
+}
 
 }  // namespace ctlpool::detail

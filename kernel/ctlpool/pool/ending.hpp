@@ -33,7 +33,7 @@ CTLPOOL_RARE void join_and_release(void* owned) noexcept {
   auto& pool = *static_cast<Pool<Sync, Queue>*>(owned);
   const bool is_exiting = pool.stalls.has_deserter();
   while (!pool.await_termination(is_exiting ? Sync::now() + std::chrono::milliseconds(1) : never)) {
-    if (pool.stalls.outlook() == Outlook::deadlock) return;  // all wait for the task in exit()
+    if (pool.stalls.progress() == Progress::deadlock) return;  // all wait for the task in exit()
   }
   pool.link->cut();
   pool.release();

@@ -12,8 +12,10 @@
 #include <system_error>
 
 #include "../core/os/compiler.hpp"
+#include "admission.hpp"
 #include "permits.hpp"
 #include "pool.hpp"
+#include "stack.hpp"
 #include "task_runner.hpp"
 
 namespace ctlpool::detail {
@@ -30,14 +32,16 @@ bool call_at_thread_exit([[maybe_unused]] void (*last)(void*), [[maybe_unused]] 
 
 /// Lives at the bottom of a thread's stack, for as long as the thread may run tasks.
 template <class Sync, class Queue>
-class Nesting final : public Runner {
+class Nesting final : public Runner<Sync> {
  public:
   Nesting(PoolWorker<Sync, Queue>& worker, TaskRunner<Sync, Queue>& tasks,
-          PermitHolder<Sync>& presence, std::size_t extra_stack = 0) noexcept
-      : worker_(worker),
+          PermitHolder<Sync>& presence, std::size_t extra_stack = 0,
+          std::size_t stack_below = 0) noexcept
+      : Runner<Sync>(extra_stack + stack_size(worker) / 8),
+        worker_(worker),
         tasks_(tasks),
         presence_(presence),
-        allowance_(extra_stack + stack_size() / 8) {
+        nested_stack_(stack_below + this->allowance_) {
     const Settings& settings = worker.pool.settings;
     presence.runner = this;
     if (!settings.name.empty()) {
@@ -48,17 +52,19 @@ class Nesting final : public Runner {
   Nesting& operator=(const Nesting&) = delete;
   ~Nesting() { presence_.runner = nullptr; }
 
+  [[nodiscard]] PoolLink<Sync>& link() const noexcept override { return *worker_.pool.link; }
+
   [[nodiscard]] bool runs_awaited_tasks() const noexcept override {
     return worker_.pool.settings.run_awaited_tasks;
   }
 
-  /// On a stack of the user's own, such as a fiber's, the difference is huge.
-  [[nodiscard]] bool has_stack() const noexcept override {
-    return base_ - Sync::stack_position() <= allowance_;
-  }
-
   void run_awaited(Tracked& task) override { run({.awaited = &task}); }
   void run_unqueued(const TaskSource& source) override { run({.source = &source}); }
+
+  [[nodiscard]] bool hand_over(OverflowEntry<Task>& entry) noexcept override {
+    return !worker_.pool.fork_watch.has_forked() &&
+           Admitter(worker_.pool).admit_overflow(entry, {.after_shutdown = true});
+  }
 
   CTLPOOL_COLD void desert() noexcept override {
     Pool<Sync, Queue>& pool = worker_.pool;
@@ -72,6 +78,7 @@ class Nesting final : public Runner {
 
  private:
   static constexpr std::size_t stand_in_extra_stack = std::size_t{8} << 20U;
+  static constexpr std::size_t most_nested_stack = std::size_t{1} << 30U;
 
   struct Job {
     Tracked* awaited = nullptr;
@@ -86,13 +93,13 @@ class Nesting final : public Runner {
     std::optional<PermitHolder<Sync>> presence{};  // outlasts the thread_local destructors
   };
 
-  [[nodiscard]] std::size_t stack_size() const noexcept {
-    const std::size_t chosen = worker_.pool.settings.thread.stack_size;
+  [[nodiscard]] static std::size_t stack_size(const PoolWorker<Sync, Queue>& worker) noexcept {
+    const std::size_t chosen = worker.pool.settings.thread.stack_size;
     return chosen != 0 ? chosen : Sync::default_stack_size();
   }
 
   void run(Job job) {
-    if (!has_stack()) return run_on_stand_in(job);
+    if (!this->has_stack()) return run_on_stand_in(job);
     run_here(job);
   }
 
@@ -110,9 +117,10 @@ class Nesting final : public Runner {
   }
 
   CTLPOOL_RARE void run_on_stand_in(Job job) {
+    if (nested_stack_ >= most_nested_stack) raise_too_deep(most_nested_stack);
     ThreadSetup setup = worker_.pool.settings.thread;
     StandIn stand_in{*this, job, setup.factory ? 0 : stand_in_extra_stack};
-    if (!setup.factory) setup.stack_size = stack_size() + stand_in.extra_stack;
+    if (!setup.factory) setup.stack_size = stack_size(worker_) + stand_in.extra_stack;
     if (const int code = stand_in.thread.start(&stand_in_main, &stand_in, setup)) {
       raise(std::system_error(code, std::generic_category(),
                               "ctlpool: a worker's stack is full of nested tasks, and no thread "
@@ -128,7 +136,8 @@ class Nesting final : public Runner {
     self.presence.emplace(*pool.link, Role::worker, pool.stalls, 1);
     const bool ends_later = call_at_thread_exit<Sync>(&end_stand_in, &self);
     {
-      Nesting nesting(principal.worker_, principal.tasks_, *self.presence, self.extra_stack);
+      Nesting nesting(principal.worker_, principal.tasks_, *self.presence, self.extra_stack,
+                      principal.nested_stack_);
       pool.hooks.call(pool.settings.on_thread_start);
       nesting.run_here(self.job);
       pool.hooks.call(pool.settings.on_thread_exit);
@@ -145,8 +154,7 @@ class Nesting final : public Runner {
   PoolWorker<Sync, Queue>& worker_;
   TaskRunner<Sync, Queue>& tasks_;
   PermitHolder<Sync>& presence_;
-  const std::uintptr_t base_ = Sync::stack_position();
-  const std::size_t allowance_;
+  const std::size_t nested_stack_;  // that the worker and its stand-ins, up to this one, may use
 };
 
 }  // namespace ctlpool::detail

@@ -65,7 +65,7 @@ class Permits {
       if (!seen.is_running()) pool_.idle.wake_all(held);
     }
     duty.incur();
-    pool_.link->room.wake_all();
+    pool_.stalls.wake_helpers();
     return Retirement::leaves;
   }
 
@@ -178,8 +178,8 @@ class Permits {
   /// With a worker left at work, its next task makes room. Waking blocked submitters now would only
   /// have them fail to start threads in a loop.
   void offer_permit(CtlWord word) const noexcept {
-    if (word.count() == 0 || pool_.stalls.outlook() != Outlook::others_work) {
-      pool_.link->room.wake_all();
+    if (word.count() == 0 || pool_.stalls.progress() != Progress::possible) {
+      pool_.stalls.wake_helpers();
     }
   }
 

@@ -21,6 +21,7 @@
 #include "../core/lifecycle.hpp"
 #include "../core/os/compiler.hpp"
 #include "../queues/concept.hpp"
+#include "../queues/overflow.hpp"
 #include "../task/task_name.hpp"
 #include "busy.hpp"
 #include "hooks.hpp"
@@ -49,6 +50,8 @@ class LinkTo final : public PoolLink<Sync> {
     const Ref<Pool<Sync, Queue>> kept = is_kept ? Ref<Pool<Sync, Queue>>() : keep();
     if (is_kept || kept) use(is_kept ? *pool_.read() : *kept);
   }
+
+  void take_back(OverflowEntry<Task>& entry) noexcept override;  // in backlog.hpp
 
   /// Once the pool's threads have been joined.
   void cut() noexcept {
@@ -105,7 +108,7 @@ class Pool : public RefCounted<Sync> {
         queue_(queue_arguments...),
         keep_alive(sizing.keep_alive) {}
 
-  [[nodiscard]] const Queue& queue() const noexcept { return queue_; }
+  [[nodiscard]] const auto& queue() const noexcept { return queue_; }
   [[nodiscard]] const Lifecycle<Sync>& lifecycle() const noexcept { return lifecycle_; }
 
   [[nodiscard]] Limits load_limits() const noexcept { return Limits::from_bits(limits.load()); }
@@ -164,7 +167,7 @@ class Pool : public RefCounted<Sync> {
  private:
   void (*const worker_main_)(void*);  // from the maker's library: a caller's may be unloaded
   Lifecycle<Sync> lifecycle_;
-  Queue queue_;
+  WithOverflow<Sync, Queue, Task> queue_;
 
  public:
   /// Whether submitters give tasks straight to sleepers.

@@ -26,32 +26,38 @@ class Awaited {
  public:
   [[nodiscard]] virtual Needs needs() const noexcept = 0;
 
+  /// Has the waiter ask again whether it is alone. One that waits for room is woken there.
+  virtual void wake() const noexcept {}
+
  protected:
   ~Awaited() = default;
 };
 
-enum class Outlook : std::uint8_t { others_work, all_wait, deadlock };
+/// Whether any worker of a pool can go on without help.
+enum class Progress : std::uint8_t { possible, all_wait, deadlock };
 
-/// One worker's wait, for as long as this lives. With nothing `awaited`, it is for room.
+/// One worker's wait, for as long as this lives. If it `can_help`, there is a task that it will run
+/// itself once no other worker can.
 template <class Sync>
 class Stall {
  public:
-  Stall(const PermitHolder<Sync>& holder, const Awaited* what) noexcept
-      : stalls_(holder.stalls), permits_(holder.permits), awaited_(what) {
+  Stall(const PermitHolder<Sync>& holder, const Awaited& what, bool can_help) noexcept
+      : stalls_(holder.stalls), permits_(holder.permits), awaited_(what), can_help_(can_help) {
     stalls_.add(*this);
   }
   Stall(const Stall&) = delete;
   Stall& operator=(const Stall&) = delete;
   ~Stall() { stalls_.remove(*this); }
 
-  /// Before sleeping on what is awaited. Throws std::logic_error in place of a deadlock.
-  Outlook announce() const {
-    const Outlook outlook = stalls_.outlook();
-    if (outlook == Outlook::all_wait) stalls_.room_.wake_all();  // one may now have to help itself
-    if (outlook == Outlook::deadlock && !stalls_.has_deserter()) {
+  [[nodiscard]] bool is_alone() const noexcept { return stalls_.progress() != Progress::possible; }
+
+  /// Before a sleep by one that cannot help. Throws std::logic_error in place of a deadlock.
+  void announce() const {
+    const Progress progress = stalls_.progress();
+    if (progress == Progress::all_wait) stalls_.wake_helpers();
+    if (progress == Progress::deadlock && !stalls_.has_deserter()) {
       raise_misuse("deadlock: every worker would be waiting for a task of its own pool");
     }
-    return outlook;
   }
 
  private:
@@ -59,7 +65,8 @@ class Stall {
 
   Stalls<Sync>& stalls_;
   const std::uint32_t permits_;
-  const Awaited* const awaited_;
+  const Awaited& awaited_;
+  const bool can_help_;
   StackLinks<Stall> links_;
 };
 
@@ -71,20 +78,31 @@ class Stalls {
 
   /// No wait can end under the lock, so if these hold every permit, no task is making progress.
   /// That is why the word is read first.
-  [[nodiscard]] CTLPOOL_RARE Outlook outlook() const noexcept {
+  [[nodiscard]] CTLPOOL_RARE Progress progress() const noexcept {
     const Lock lock(mutex_);
     const Members& members = members_.read();
-    if (members.permits == 0) return Outlook::others_work;
+    if (members.permits == 0) return Progress::possible;
     const CtlWord word = lifecycle_.load();
-    if (members.permits < word.count()) return Outlook::others_work;
-    Outlook outlook = Outlook::deadlock;
+    if (members.permits < word.count()) return Progress::possible;
+    Progress progress = Progress::deadlock;
     for (const Stall<Sync>* one = members.stack.top(); one != nullptr; one = one->links_.older) {
-      const Needs needs = one->awaited_ != nullptr ? one->awaited_->needs() : Needs::no_worker;
-      if (needs == Needs::nothing) return Outlook::others_work;
+      const Needs needs = one->awaited_.needs();
+      if (needs == Needs::nothing) return Progress::possible;
       const bool is_handed_back = needs == Needs::a_start && word.at_least(RunState::stop);
-      if (needs == Needs::no_worker || is_handed_back) outlook = Outlook::all_wait;
+      if (needs == Needs::no_worker || is_handed_back) progress = Progress::all_wait;
     }
-    return outlook;
+    return progress;
+  }
+
+  /// After a worker has begun to wait or has left, since one of them may now be alone. A helper is
+  /// counted before it asks that.
+  CTLPOOL_RARE void wake_helpers() noexcept {
+    room_.wake_all();
+    if (helpers_.load() == 0) return;
+    const Lock lock(mutex_);
+    for (const Stall<Sync>* one = members_.read().stack.top(); one; one = one->links_.older) {
+      if (one->can_help_) one->awaited_.wake();
+    }
   }
 
   /// A task has called exit(). Those who wait for it go on waiting, for the process to end.
@@ -104,18 +122,21 @@ class Stalls {
     const Lock lock(mutex_);
     members_.write().stack.push(stall);
     members_.write().permits += stall.permits_;
+    if (stall.can_help_) helpers_.fetch_add(1);
   }
 
   CTLPOOL_NOINLINE void remove(Stall<Sync>& stall) noexcept {
     const Lock lock(mutex_);
     members_.write().stack.remove(stall);
     members_.write().permits -= stall.permits_;
+    if (stall.can_help_) helpers_.fetch_sub(1);
   }
 
   const Lifecycle<Sync>& lifecycle_;
   Room<Sync>& room_;
   mutable typename Sync::Mutex mutex_;
   typename Sync::template Guarded<Members> members_;  // guarded by mutex_
+  typename Sync::template Atomic<std::uint32_t> helpers_{0};
   typename Sync::template Atomic<bool> has_deserter_{false};
 };
 

@@ -86,6 +86,9 @@ concept TaskQueue = ((Q::has_delays && TakesTimers<Q, T>) || (!Q::has_delays && 
   { queue.is_drained() } -> std::same_as<bool>;  // closed and empty
   { queue.next_due() } -> std::same_as<std::optional<TimePoint>>;
 
+  // Whether its next item goes before one that came when it had accepted so many. A hint.
+  { queue.has_one_before(std::uint64_t{}) } -> std::same_as<bool>;
+
   // Exact at rest, and otherwise never too small.
   { queue.size() } -> std::same_as<std::size_t>;
   { queue.accepted() } -> std::same_as<std::uint64_t>;

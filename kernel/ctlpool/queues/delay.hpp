@@ -39,12 +39,13 @@ class DelayQueue : public LockedHeap<Sync> {
 
   class Claim {
    public:
-    explicit Claim(HeapNode* timer = nullptr) noexcept : timer_(static_cast<Timer<T>*>(timer)) {}
+    Claim() noexcept = default;
+    explicit Claim(HeapNode* timer) noexcept : timer_(static_cast<Timer<T>*>(timer)) {}
     explicit operator bool() const noexcept { return timer_ != nullptr; }
     void take(T& into) noexcept { timer_->move_into(into); }
 
    private:
-    Timer<T>* timer_;
+    Timer<T>* timer_ = nullptr;
   };
 
   DelayQueue() = default;
@@ -110,6 +111,11 @@ class DelayQueue : public LockedHeap<Sync> {
     const Lock lock(this->mutex_);
     const Heap<Sync>& heap = this->heap_.read();
     return heap.empty() ? std::nullopt : std::optional(due_at(heap.top_rank()));
+  }
+
+  [[nodiscard]] bool has_one_before(std::uint64_t arrival) const noexcept {
+    const Lock lock(this->mutex_);
+    return !this->heap_.read().empty() && this->heap_.read().top_arrival() < arrival;
   }
 
  private:

@@ -154,6 +154,10 @@ class FifoQueue {  // each end has a cache line of its own
     return empty() ? std::nullopt : std::optional(due_now);
   }
 
+  [[nodiscard]] bool has_one_before(std::uint64_t arrival) const noexcept {
+    return index(head_.load()) < arrival;
+  }
+
   [[nodiscard]] std::size_t size() const noexcept {
     const std::uint64_t head = index(head_.load());
     return static_cast<std::size_t>((std::min)(index(tail_.load()) - head, capacity_));

@@ -32,6 +32,7 @@ class Heap {
   [[nodiscard]] std::uint64_t pushed() const noexcept { return pushed_; }
   [[nodiscard]] HeapNode& top() const noexcept { return *entries_[0].node; }
   [[nodiscard]] std::int64_t top_rank() const noexcept { return entries_[0].rank; }
+  [[nodiscard]] std::uint64_t top_arrival() const noexcept { return entries_[0].arrival; }
 
   [[nodiscard]] bool has_passed_burst() const noexcept {
     return was_huge_ && capacity_ <= kept_entries;

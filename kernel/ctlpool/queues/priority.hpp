@@ -98,6 +98,14 @@ class PriorityQueue : public LockedHeap<Sync> {
     return this->empty() ? std::nullopt : std::optional(due_now);
   }
 
+  /// Than one of priority 0.
+  [[nodiscard]] bool has_one_before(std::uint64_t arrival) const noexcept {
+    const Lock lock(this->mutex_);
+    const Heap<Sync>& heap = this->heap_.read();
+    if (heap.empty()) return false;
+    return heap.top_rank() != 0 ? heap.top_rank() < 0 : heap.top_arrival() < arrival;
+  }
+
   Husks<Sync> husks;
 
  private:

@@ -82,6 +82,10 @@ class SelectedQueue {
     return ranked_ ? ranked_->next_due() : fifo_.next_due();
   }
 
+  [[nodiscard]] bool has_one_before(std::uint64_t arrival) const noexcept {
+    return ranked_ ? ranked_->has_one_before(arrival) : fifo_.has_one_before(arrival);
+  }
+
   [[nodiscard]] std::size_t size() const noexcept {
     return ranked_ ? static_cast<std::size_t>(std::min<std::uint64_t>(ranked_->size(), capacity()))
                    : fifo_.size();

@@ -44,7 +44,7 @@ inline constexpr bool fits_inline =
 template <class Body>
 struct Boxed {
   std::unique_ptr<Body> body;
-  void operator()(const StopToken& token) const { (void)call(*body, token); }
+  void operator()(const StopToken& token) const { (void)call_once(*body, token); }
 };
 
 [[noreturn]] CTLPOOL_NOINLINE inline void raise_empty() {
@@ -130,7 +130,7 @@ class Task {
         void* body;
         ~DestroyAfter() { destroy(body); }
       } const cleanup{body};
-      (void)detail::call(get(body), token);
+      (void)detail::call_once(get(body), token);
     }
     static constexpr Operations table{&run_and_destroy, &relocate, &destroy};
   };

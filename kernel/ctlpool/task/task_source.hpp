@@ -69,7 +69,7 @@ auto with_boxing_source(Body& body, Use use) {
     if (const std::exception_ptr error = capture([&] { box->emplace(std::move(body)); })) {
       slot = [error] { std::rethrow_exception(error); };  // too late to refuse: the task fails
     } else {
-      slot = [full = std::move(box)](const StopToken& token) { (void)call(**full, token); };
+      slot = [full = std::move(box)](const StopToken& token) { (void)call_once(**full, token); };
     }
   };
   return use(TaskSource(fill));

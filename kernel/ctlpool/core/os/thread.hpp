@@ -30,6 +30,11 @@ class Threading {
     return NativeThread::default_stack_size();
   }
 
+  [[nodiscard]] static StackBounds stack_bounds() noexcept {
+    thread_local const StackBounds bounds = NativeThread::stack_bounds();
+    return bounds;
+  }
+
   [[nodiscard]] CTLPOOL_COLD static int start_detached(void (*entry)(void*),
                                                        void* argument) noexcept {
     auto* call = new (std::nothrow) DetachedCall{entry, argument};

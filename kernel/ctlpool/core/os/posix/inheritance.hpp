@@ -9,9 +9,12 @@
 #include <signal.h>
 #include <sys/resource.h>
 
+#include <cfenv>
+#include <cstdlib>
 #include <cstring>
 
 #ifdef __linux__
+#include <dirent.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 #endif
@@ -20,13 +23,46 @@ namespace ctlpool::detail::os {
 
 #ifdef __linux__
 struct Affinity {
-  cpu_set_t cpus[8] = {};  // one holds 1,024 CPUs; Linux allows 8,192
-  bool is_known = sched_getaffinity(0, sizeof cpus, cpus) == 0;
+  /// Of the calling thread, or of the one with that id.
+  explicit Affinity(pid_t thread = 0) noexcept
+      : is_known(sched_getaffinity(thread, sizeof cpus, cpus) == 0) {}
+
+  [[nodiscard]] bool is_like(const Affinity& other) const noexcept {
+    return is_known && other.is_known && std::memcmp(cpus, other.cpus, sizeof cpus) == 0;
+  }
 
   void apply_over(const Affinity& present) const noexcept {
-    if (!is_known || !present.is_known || std::memcmp(cpus, present.cpus, sizeof cpus) == 0) return;
-    sched_setaffinity(0, sizeof cpus, cpus);
+    if (is_known && present.is_known && !is_like(present)) sched_setaffinity(0, sizeof cpus, cpus);
   }
+
+  cpu_set_t cpus[8] = {};  // one holds 1,024 CPUs; Linux allows 8,192
+  bool is_known;
+};
+
+/// That of the thread that made it, until the whole process is moved, as by `taskset -a -p`.
+class MakersAffinity {
+ public:
+  [[nodiscard]] Affinity now() const noexcept {
+    const Affinity main(getpid());
+    return main.is_like(main_) || has_thread_with(main_) ? own_ : main;
+  }
+
+ private:
+  /// If so, the main thread has only pinned itself.
+  static bool has_thread_with(const Affinity& affinity) noexcept {
+    DIR* const threads = opendir("/proc/self/task");
+    if (threads == nullptr) return false;
+    bool has_one = false;
+    while (const dirent* thread = has_one ? nullptr : readdir(threads)) {
+      const pid_t id = std::atoi(thread->d_name);
+      has_one = id != 0 && Affinity(id).is_like(affinity);
+    }
+    closedir(threads);
+    return has_one;
+  }
+
+  Affinity own_;
+  Affinity main_{getpid()};
 };
 
 /// On Linux these calls concern the calling thread, not its process. musl refuses the sched_ ones
@@ -62,6 +98,9 @@ struct Scheduling {
 struct Affinity {
   void apply_over(const Affinity& /*present*/) const noexcept {}
 };
+struct MakersAffinity {
+  [[nodiscard]] static Affinity now() noexcept { return {}; }
+};
 struct Scheduling {
   void apply_over(const Scheduling& /*inherited*/) const noexcept {}
 };
@@ -73,35 +112,43 @@ class Inheritance {
  public:
   using Starter = Scheduling;
 
-  Inheritance() noexcept { pthread_sigmask(SIG_BLOCK, nullptr, &blocked_); }
+  Inheritance() noexcept {
+    pthread_sigmask(SIG_BLOCK, nullptr, &blocked_);
+    std::fegetenv(&floating_point_);
+  }
 
   /// Held by the starter while it starts a thread, which so is right from its first instruction.
   class Loan {
    public:
-    explicit Loan(const Inheritance& lender) noexcept : lender_(lender) {
+    explicit Loan(const Inheritance& lender) noexcept : lent_affinity_(lender.affinity_.now()) {
       pthread_sigmask(SIG_BLOCK, &lender.blocked_, &own_blocked_);
-      lender.affinity_.apply_over(own_affinity_);
+      lent_affinity_.apply_over(own_affinity_);
+      std::fegetenv(&own_floating_point_);
+      std::fesetenv(&lender.floating_point_);
     }
     Loan(const Loan&) = delete;
     Loan& operator=(const Loan&) = delete;
     ~Loan() {
-      own_affinity_.apply_over(lender_.affinity_);
+      std::fesetenv(&own_floating_point_);
+      own_affinity_.apply_over(lent_affinity_);
       pthread_sigmask(SIG_SETMASK, &own_blocked_, nullptr);
     }
 
    private:
-    const Inheritance& lender_;
+    const Affinity lent_affinity_;
     Affinity own_affinity_;
     sigset_t own_blocked_;
+    std::fenv_t own_floating_point_;
   };
 
   /// By the new thread. A starter cannot borrow a lower priority, for it may not raise it again.
   void complete(const Starter& starter) const noexcept { scheduling_.apply_over(starter); }
 
  private:
-  Affinity affinity_;
+  MakersAffinity affinity_;
   Scheduling scheduling_;
   sigset_t blocked_;
+  std::fenv_t floating_point_;
 };
 
 }  // namespace ctlpool::detail::os

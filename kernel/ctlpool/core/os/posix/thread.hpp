@@ -3,6 +3,7 @@
 #ifndef _WIN32
 
 #include <pthread.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,6 +14,11 @@
 #ifdef __FreeBSD__
 #include <pthread_np.h>
 #endif
+#ifdef __linux__
+#include <sys/syscall.h>
+#endif
+
+#include "../../thread.hpp"
 
 namespace ctlpool::detail::os {
 
@@ -63,6 +69,34 @@ class NativeThread {
     pthread_attr_getstacksize(&attributes, &size);
     pthread_attr_destroy(&attributes);
     return size;
+  }
+
+  [[nodiscard]] static StackBounds stack_bounds() noexcept {
+    void* lowest = nullptr;
+    std::size_t size = 0;
+#if defined(__APPLE__)
+    size = pthread_get_stacksize_np(pthread_self());
+    lowest = static_cast<char*>(pthread_get_stackaddr_np(pthread_self())) - size;
+#elif defined(__linux__) || defined(__FreeBSD__)
+    pthread_attr_t attributes;
+#ifdef __linux__
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {};
+#else
+    pthread_attr_init(&attributes);
+    pthread_attr_get_np(pthread_self(), &attributes);
+#endif
+    pthread_attr_getstack(&attributes, &lowest, &size);
+    pthread_attr_destroy(&attributes);
+#endif
+    const std::uintptr_t end = reinterpret_cast<std::uintptr_t>(lowest) + size;
+#if defined(__linux__) && !defined(__GLIBC__)
+    // Of the main thread's stack, musl gives only the part that has been used so far.
+    rlimit limit{};
+    if (syscall(SYS_gettid) == getpid() && getrlimit(RLIMIT_STACK, &limit) == 0) {
+      size = static_cast<std::size_t>(std::min<rlim_t>(limit.rlim_cur, end));
+    }
+#endif
+    return {end - size, size};
   }
 
  private:

@@ -11,6 +11,7 @@
 #include <cstring>
 #include <iterator>
 
+#include "../../thread.hpp"
 #include "api.hpp"
 
 namespace ctlpool::detail::os {
@@ -65,6 +66,16 @@ class NativeThread {
     std::memcpy(&header, image + place_of_header_offset, sizeof header);
     std::memcpy(&size, image + header + place_in_header, sizeof size);
     return size;
+  }
+
+  /// Since Windows 8.
+  [[nodiscard]] static StackBounds stack_bounds() noexcept {
+    using Query = void(__stdcall*)(std::uintptr_t*, std::uintptr_t*);
+    const auto query = win32::look_up<Query>(L"kernel32.dll", "GetCurrentThreadStackLimits");
+    std::uintptr_t lowest = 0;
+    std::uintptr_t end = 0;
+    if (query != nullptr) query(&lowest, &end);
+    return {lowest, end - lowest};
   }
 
  private:

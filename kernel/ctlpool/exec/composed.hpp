@@ -6,19 +6,21 @@
 #include <exception>
 #include <utility>
 
-#include "../exec/future_state.hpp"
-#include "follow.hpp"
-#include "parts.hpp"
+#include "future.hpp"
+#include "graph_wait.hpp"
+#include "inputs.hpp"
 
 namespace ctlpool::detail {
 
 template <class Sync, class T>
-class Composed : public FutureState<Sync, T>, public Parts<Sync> {
+class Composed : public FutureState<Sync, T> {
  public:
-  using Stage = typename Parts<Sync>::Stage;
+  explicit Composed(Ref<PoolLink<Sync>> link, Join join = Join::all)
+      : FutureState<Sync, T>(std::move(link), Phase::disowned), inputs_(*this, join) {}
 
-  explicit Composed(Ref<PoolLink<Sync>> link)
-      : FutureState<Sync, T>(std::move(link), Phase::disowned) {}
+  [[nodiscard]] Inputs<Sync>* inputs() noexcept final { return &inputs_; }
+
+  bool wait(TimePoint deadline, Help help) final { return wait_for_graph(*this, deadline, help); }
 
   [[nodiscard]] bool claim() noexcept {
     return this->advance("Future.ClaimCas", Phase::disowned, Phase::running_outside);
@@ -36,45 +38,15 @@ class Composed : public FutureState<Sync, T>, public Parts<Sync> {
   void complete() noexcept { end_like({Phase::done, {}, this->ending_.read().error}); }
   void end_like(Ending ending) noexcept { this->end_with(std::move(ending)); }
 
-  /// Ends as `other`, which is done, has.
-  void pass_on(const Future<T, Sync>& other) noexcept {
-    const FutureCore<Sync>& state = FutureAccess::state(other);
-    if (!state.has_value()) return end_like(state.ending());
-    produce([&]() -> T { return other.get(); });
-    complete();
-  }
-
-  /// The same once it is done. Meanwhile cancel() goes to it.
-  void stand_for(const Future<T, Sync>& other) noexcept {
-    const std::exception_ptr error = capture([&] {
-      this->set_parts(Stage::result, {Parts<Sync>::Part::to(FutureAccess::state(other))});
-      follow(FutureAccess::state(other),
-             [self = Ref<Composed>::to(*this), other] { self->pass_on(other); });
-    });
-    if (error) end_like({Phase::done, {}, error});
-  }
-
-  [[nodiscard]] Parts<Sync>* parts() noexcept final { return this; }
-  bool await_parts() final { return Parts<Sync>::await_on_worker(*this); }
-
  protected:
-  void destroy_body() noexcept override { this->set_parts(Stage::ended, {}); }
+  void destroy_body() noexcept override { inputs_.close(); }
 
  private:
-  /// A future may stand for one that stands for another, a million deep.
-  bool cancel_running() noexcept final {
-    auto inner = this->part_at(Stage::result);
-    while (inner && inner->parts() != nullptr) {
-      auto next = inner->parts()->part_at(Stage::result);
-      if (!next) break;
-      inner = std::move(next);
-    }
-    return inner && inner->cancel();
-  }
-
   std::exception_ptr run_body(const StopToken& /*token*/) noexcept final { return nullptr; }
   void request_stop() noexcept final {}
   void leave_queue() noexcept final {}
+
+  Inputs<Sync> inputs_;
 };
 
 /// A new state's two owners.
@@ -91,6 +63,15 @@ struct Production {
 template <class Sync>
 [[nodiscard]] Ref<PoolLink<Sync>> link_of_its_own() {
   return Ref<PoolLink<Sync>>(new PoolLink<Sync>);
+}
+
+/// Calls `add_inputs()`. If that throws, it unlinks those that were added.
+template <class Sync, class AddInputs>
+void with_all_inputs(FutureCore<Sync>& future, AddInputs add_inputs) {
+  if (const std::exception_ptr error = capture(add_inputs)) {
+    future.cancel();
+    std::rethrow_exception(error);
+  }
 }
 
 }  // namespace ctlpool::detail

@@ -18,7 +18,7 @@
 
 namespace ctlpool::model {
 
-class Follower {
+class PoolTracker {
  public:
   /// Why the trace is not a behaviour of the spec. After one, only begin() may be called.
   using Objection = std::optional<std::string>;
