@@ -17,9 +17,9 @@ namespace {
 constexpr std::array phases{"queued",   "disowned", "running", "running_outside",
                             "last_run", "settling", "done",    "cancelled"};
 constexpr std::array entries{"pooled", "outside", "spent", "gone", "promised", "claimed"};
-constexpr std::array places{"Idle",      "RunBody",    "RunEnded",    "EndSeriesCas", "ReleaseLast",
-                            "CancelCas", "LastRunCas", "SayTrue",     "SayFalse",     "SayEither",
-                            "DropCas",   "WriteEnding", "WriteEither", "Publish"};
+constexpr std::array places{
+    "Idle",    "RunBody",  "RunEnded",  "EndSeriesCas", "ReleaseLast", "CancelCas",   "LastRunCas",
+    "SayTrue", "SayFalse", "SayEither", "DropCas",      "WriteEnding", "WriteEither", "Publish"};
 
 struct Setup : RuleSetup<Twin> {
   explicit Setup(const Config& config)
@@ -40,11 +40,13 @@ struct Setup : RuleSetup<Twin> {
   }
 
   [[nodiscard]] std::string text(const State& future) const {
-    return spaced(record_of(future.cancelled, spelled(future.entry, entries), spelled(future.phase, phases),
-                            spelled(future.result, phases), future.runs),
-                  sequence_of(std::span(future.threads).first(threads), [](const Thread& thread) {
-                    return record_of(spelled(thread.at, places), thread.cancels, spelled(thread.seen, phases));
-                  }));
+    return spaced(
+        record_of(future.cancelled, spelled(future.entry, entries), spelled(future.phase, phases),
+                  spelled(future.result, phases), future.runs),
+        sequence_of(std::span(future.threads).first(threads), [](const Thread& thread) {
+          return record_of(spelled(thread.at, places), thread.cancels,
+                           spelled(thread.seen, phases));
+        }));
   }
 
   static std::span<const WrongAction<Twin>> faults() { return wrong_actions; }

@@ -292,7 +292,8 @@ Take(t, action, me) ==
          \E k \in {[set_1 |-> 1, set_2 |-> 2, set_3 |-> 3][Script(t)[me.calls + 1]]} :
            ~IsSet(k) /\ Offer(t, k, <<Due1, Due2, Due3>>[k])
     [] action = "OfferAgain"      ->
-         pool.due[me.timer] <= LastTick /\ OfferAgain(t, me.timer, pool.due[me.timer] + 1)
+         /\ pool.due[me.timer] <= LastTick
+         /\ \E later \in 0..1 : OfferAgain(t, me.timer, pool.due[me.timer] + later)
     [] action = "Recheck"         -> Recheck(t, me.timer)
     [] action = "CancelCas"       -> CancelCas(t, 1)
     [] action = "BeginEarlyCas"   -> BeginEarlyCas(t, 1)

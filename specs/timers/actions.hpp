@@ -119,10 +119,10 @@ inline Outcome offer(const Move& m) {
   return m.choice.value;
 }
 
-/// The next run is later than the last.
+/// The next run is queued for no sooner than the last.
 inline Outcome offer_again(const Move& m) {
   if (!m.constants.is_periodic[m.me.timer]) return disabled;
-  const Time due = std::max(m.choice.value, m.pool.due[m.me.timer] + 1);
+  const Time due = std::max(m.choice.value, m.pool.due[m.me.timer]);
   then(m, {At::task_done});
   if (m.pool.sealed) return due;
   then(m, {At::recheck});

@@ -82,7 +82,8 @@ class Setup {
       return only_if(destroys == (action == "Sweep"));
     }
     if (action == "OfferAgain") {
-      return only_if(pool.due[me.timer] <= last_tick_, {pool.due[me.timer] + 1});
+      const Time last = pool.due[me.timer];
+      return last <= last_tick_ ? std::vector<Choice>{{last}, {last + 1}} : std::vector<Choice>();
     }
     if (action == "Recheck") return {{0}, {1}};
     if (action == "Retire") return {{lost_race}, {stays}, {leaves}};

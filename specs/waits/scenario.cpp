@@ -18,7 +18,8 @@ struct Setup : RuleSetup<Twin> {
   explicit Setup(const Config& config)
       : RuleSetup(config, {config.number("Followers")}),
         kinds(config.subset("Kinds", {kind_names.begin(), kind_names.end()})) {
-    if (constants.followers > most_followers) throw std::runtime_error("Followers must be at most 8");
+    if (constants.followers > most_followers)
+      throw std::runtime_error("Followers must be at most 8");
   }
 
   [[nodiscard]] std::vector<Choice> choices(const State& /*state*/, Small /*thread*/,

@@ -39,12 +39,14 @@ class ContinuationOffer {
     const bool outlasts_shutdown = admission.reason() == Refusal::shutdown && is_early &&
                                    pool_.is_being_destroyed.load() &&
                                    PermitHolder<Sync>::runner_here(*pool_.link) != nullptr;
-    if (outlasts_shutdown || (admission.reason() == Refusal::saturated && policy == Rejection::block)) {
+    if (outlasts_shutdown ||
+        (admission.reason() == Refusal::saturated && policy == Rejection::block)) {
       admission = pool_.admit_overflow(task_.entry, {.after_shutdown = outlasts_shutdown});
     }
     if (admission) return task_.note_offered();
     if (!Shared::calls_user(policy)) return apply(policy, admission);
-    Task call([pool = Ref<Shared>::to(pool_), task = Ref<LibraryTask<Sync>>::to(task_), policy, admission] {
+    Task call([pool = Ref<Shared>::to(pool_), task = Ref<LibraryTask<Sync>>::to(task_), policy,
+               admission] {
       ContinuationOffer offer(*pool, *task);
       offer.guard([&] { offer.apply(policy, admission); });
     });

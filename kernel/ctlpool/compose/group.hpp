@@ -90,6 +90,7 @@ class Group final : public Waitable<Sync> {
 
   [[nodiscard]] std::size_t unfinished() const noexcept { return unfinished_.load(); }
   [[nodiscard]] bool is_cancelled() const noexcept { return outcome.is_cancelled(); }
+  [[nodiscard]] StopToken token() { return outcome.token(pool_.stop_token); }
 
   /// To the group of its maker, which is the only one to have it as an input.
   [[nodiscard]] bool is_over() const noexcept override {
@@ -162,7 +163,8 @@ class Group final : public Waitable<Sync> {
     if (is_cancelled()) state.cancel();
   }
 
-  /// Keeps the first `error`, destroys the tasks that have not started, and asks the others to stop.
+  /// Keeps the first `error`, destroys the tasks that have not started, and asks the others to
+  /// stop.
   CTLPOOL_NOINLINE void cancel(const std::exception_ptr& error) noexcept {
     const auto kept = Ref<Group>::to(*this);
     if (!outcome.cancel(error)) return;
@@ -280,7 +282,8 @@ class Group final : public Waitable<Sync> {
   }
 
   CTLPOOL_RARE void drop(Entry& posting) noexcept {
-    if (!posting.is_helper) cancel(make_error([] { return CancelledError(CancelReason::dropped); }));
+    if (!posting.is_helper)
+      cancel(make_error([] { return CancelledError(CancelReason::dropped); }));
     posting.body.write() = Task();
     leave(posting);
   }

@@ -2,9 +2,9 @@
 // A wait for a group.
 //
 // Most tasks of a recursion run inside run(), on the thread that made their group, and a fence for
-// each would cost more than all the rest. So that thread counts them with plain stores, and may miss
-// a waiter that arrives just as the last one ends. While one is running, a waiter therefore also
-// looks by itself, each time after twice as long.
+// each would cost more than all the rest. So that thread counts them with plain stores, and may
+// miss a waiter that arrives just as the last one ends. While one is running, a waiter therefore
+// also looks by itself, each time after twice as long.
 #pragma once
 
 #include <atomic>
@@ -20,7 +20,9 @@ namespace ctlpool::detail {
 template <class Sync>
 class MakersTasks {
  public:
-  [[nodiscard]] bool has_any() const noexcept { return count_.load(std::memory_order_acquire) != 0; }
+  [[nodiscard]] bool has_any() const noexcept {
+    return count_.load(std::memory_order_acquire) != 0;
+  }
 
   /// Returns what end() needs.
   [[nodiscard]] unsigned begin() noexcept {
@@ -45,9 +47,7 @@ class GroupWait final : public Base {
       : Base(group, argument), group_(group), makers_(makers) {}
 
   /// The maker's first, since one of those may post another before it ends.
-  [[nodiscard]] bool is_over() const noexcept {
-    return !makers_.has_any() && group_.is_idle();
-  }
+  [[nodiscard]] bool is_over() const noexcept { return !makers_.has_any() && group_.is_idle(); }
 
   [[nodiscard]] bool has_news() const noexcept {
     return Base::has_news() || (!will_look_ && makers_.has_any());

@@ -37,8 +37,8 @@ struct Shares {
 template <class Sync>
 class Loop {
  public:
-  explicit Loop(BasicThreadPool<Sync>& pool) :
- inside_(*ExecutorAccess::shared(pool).link, nullptr, nullptr), group_(pool) {}
+  explicit Loop(BasicThreadPool<Sync>& pool)
+      : inside_(*ExecutorAccess::shared(pool).link, nullptr, nullptr), group_(pool) {}
 
   /// Calls `body(first, last)` for ranges that together make up `size`, or until one throws. Each
   /// of those stands for about `weight` of the user's iterations.
@@ -52,7 +52,8 @@ class Loop {
     static Counter was_short;
     TimePoint now = Sync::now();
     const TimePoint end_of_short = now + short_loop;
-    const std::uint64_t longest = (std::max)({std::uint64_t{1}, longest_unwatched / weight, size / 64});
+    const std::uint64_t longest =
+        (std::max)({std::uint64_t{1}, longest_unwatched / weight, size / 64});
     std::uint64_t done = 0;
     for (std::uint64_t step = 1; was_short.get() != 0 && done != size && now < end_of_short;) {
       const std::uint64_t first = std::exchange(done, done + (std::min)(step, size - done));

@@ -84,7 +84,8 @@ void for_each_in(BasicThreadPool<Sync>& pool, const Items& items, F& body) {
 
 /// The grouping depends only on the size, so a sum of floats is the same on every run.
 template <class Sync, class Items, class T, class Map, class Combine>
-T reduce_in(BasicThreadPool<Sync>& pool, const Items& items, T initial, Map& map, Combine& combine) {
+T reduce_in(BasicThreadPool<Sync>& pool, const Items& items, T initial, Map& map,
+            Combine& combine) {
   const Shares shares(items.size, 256);
   PartialResults<Sync, T> partials(static_cast<std::size_t>(shares.count));
   const auto sum_of = [&](std::size_t share) {

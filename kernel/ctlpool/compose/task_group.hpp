@@ -73,7 +73,8 @@ class BasicTaskGroup {
 
   /// The same, and whether that was in time. It runs no task.
   bool wait_for(Duration timeout) {
-    return !is_in_use() || conclude(detail::deadline_after(Sync::now(), timeout), detail::Help::none);
+    return !is_in_use() ||
+           conclude(detail::deadline_after(Sync::now(), timeout), detail::Help::none);
   }
 
   /// Until the next wait has returned, no task starts, and those that are running get a stop
@@ -144,9 +145,9 @@ class BasicTaskGroup {
 
   template <class F>
   Task adapted(F&& body) {
-    return [&group = shared(), &pool = pool_, own = std::forward<F>(body)]() mutable {
+    return [&group = shared(), own = std::forward<F>(body)]() mutable {
       detail::StopToken token;
-      if constexpr (detail::TakesToken<std::decay_t<F>>) token = group.outcome.token(pool.stop_token);
+      if constexpr (detail::TakesToken<std::decay_t<F>>) token = group.token();
       if constexpr (detail::is_future<detail::ResultOf<F>>) {
         group.await(detail::call_once(own, token));
       } else {
@@ -183,7 +184,8 @@ class BasicTaskGroup {
     const unsigned depth = InGroup::depth_here(link());
     if (!may_run_here || !suits_this_thread(group.get())) {
       Admission admission = group->post(task, terms(), [](auto& /*posting*/) {});
-      if (admission.reason() == Refusal::saturated && (!may_run_here || depth >= detail::most_nesting)) {
+      if (admission.reason() == Refusal::saturated &&
+          (!may_run_here || depth >= detail::most_nesting)) {
         admission = group->post(task, {}, [](auto& posting) { posting.is_surplus = true; });
       }
       if (admission) return;

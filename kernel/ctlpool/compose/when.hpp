@@ -101,7 +101,8 @@ template <class T, class Sync>
 [[nodiscard]] Future<std::size_t, Sync> when_any(const std::vector<Future<T, Sync>>& futures) {
   if (futures.empty())
     detail::raise(std::invalid_argument("ctlpool: when_any was given no futures"));
-  return detail::first_of(detail::states_of(futures), [](std::size_t) { return [] { return true; }; });
+  return detail::first_of(detail::states_of(futures),
+                          [](std::size_t) { return [] { return true; }; });
 }
 
 }  // namespace ctlpool

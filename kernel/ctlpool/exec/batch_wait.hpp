@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// A worker's wait for invoke_any, or for a batch that has a deadline. Running a task ties the worker
-// to it, past another's value and past the deadline, so that is only a last resort.
+// A worker's wait for invoke_any, or for a batch that has a deadline. Running a task ties the
+// worker to it, past another's value and past the deadline, so that is only a last resort.
 #pragma once
 
 #include <algorithm>
@@ -80,7 +80,8 @@ class BatchWait final : public GraphWait<Sync> {
     auto* task = static_cast<FutureCore<Sync>*>(this->last_resort());
     if (task == nullptr) return;
     // The caller cannot cancel a task while it runs it, so the end of the race does.
-    if (task != &goal_) on_end(goal_, [kept = Ref<FutureCore<Sync>>::to(*task)] { kept->cancel(); });
+    if (task != &goal_)
+      on_end(goal_, [kept = Ref<FutureCore<Sync>>::to(*task)] { kept->cancel(); });
     std::optional<Watchdog<Sync>> watchdog;
     can_run_ = !needs_watchdog_ || watchdog.emplace(goal_, deadline_).has_started;
     if (can_run_) task->run_here();

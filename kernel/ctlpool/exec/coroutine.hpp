@@ -44,7 +44,11 @@ class Hop final : public LibraryTask<Sync> {
     const Offering offering(*this);
     const std::exception_ptr error = capture([&] {
       if (future_) future_->inputs()->add(*this, [] {});
-      Submitter<Sync>(pool, {}).dispatch(TaskSource(MovingSource{this->entry.item}));
+      const TaskSource source(MovingSource{this->entry.item});
+      const bool blocks = pool.policy() == Rejection::block;
+      Submitter<Sync>(pool, {}).dispatch(source, {.purpose = blocks ? &offering : nullptr});
+      if (!this->entry.item || pool.admit_overflow(this->entry, {})) return;
+      Submitter<Sync>(pool, {}).dispatch(source);
     });
     // Only an offer that has thrown still has its entry: otherwise that may be in any hands.
     if (error && this->entry.item) {
@@ -66,11 +70,18 @@ class Hop final : public LibraryTask<Sync> {
   [[nodiscard]] bool was_dropped() const noexcept { return was_dropped_.read(); }
 
  private:
-  struct Offering : Presence<Sync> {
+  struct Offering final : Presence<Sync>, Awaited {
     explicit Offering(const Hop& its) noexcept
         : Presence<Sync>(its.link(), Role::hopping), hop(its) {}
 
+    /// A worker that waits for the hop makes no room for it, so then it goes to the overflow.
+    [[nodiscard]] Needs needs() const noexcept override {
+      is_awaited = is_awaited || hop.is_watched();
+      return is_awaited ? Needs::nothing : Needs::no_worker;
+    }
+
     const Hop& hop;
+    mutable bool is_awaited = false;
     mutable bool goes_on = false;
   };
 

@@ -19,7 +19,7 @@ namespace ctlpool::detail {
 /// What ends a wait for room, apart from room.
 struct Patience {
   TimePoint deadline = never;
-  const Awaited* purpose = nullptr;  // of the task, which is pointless once this needs nothing
+  const Awaited* purpose = nullptr;  // the wait is pointless once this needs nothing
 
   [[nodiscard]] bool is_pointless() const noexcept {
     return purpose != nullptr && purpose->needs() == Needs::nothing;

@@ -25,7 +25,9 @@ template <class Sync>
 class PlainWait : public Wait<Sync> {
  public:
   PlainWait(Waitable<Sync>& awaited, Help help) noexcept
-      : awaited_(awaited), help_(help), may_gain_work_(awaited.inputs() != nullptr && awaited.inputs()->join == Join::group) {}
+      : awaited_(awaited),
+        help_(help),
+        may_gain_work_(awaited.inputs() != nullptr && awaited.inputs()->join == Join::group) {}
 
   [[nodiscard]] PoolLink<Sync>& link() const noexcept { return awaited_.link(); }
   [[nodiscard]] bool is_over() const noexcept { return awaited_.is_over(); }

@@ -2,11 +2,10 @@
 // The one wait: for a future, a batch, a group or room. docs/review/protocol.md has its rules.
 //
 //   1. Run the work that the wait needs, and no other.
-//   2. Work that would do, but is not needed, is a last resort, for when no other worker can run it.
+//   2. Work that would do, but is not needed, is a last resort, for when no other worker can run
+//   it.
 //   3. Otherwise sleep until told.
 #pragma once
-
-#include <optional>
 
 #include "../base/spin.hpp"
 #include "../core/time.hpp"
@@ -42,20 +41,22 @@ struct Wait : Awaited {
 template <class Sync, class Kind>
 bool rest(Kind& wait, TimePoint time) {
   const bool can_help = wait.worker != nullptr && wait.has_last_resort();
-  std::optional<Stall<Sync>> stall;
   bool is_alone = false;
-  const auto is_woken = [&] {
-    return wait.has_news() || wait.is_over() || (can_help && (is_alone = stall->is_alone()));
-  };
-  if (can_help) stall.emplace(*wait.worker, wait, true);
-  bool in_time = (can_help && stall->is_alone() && is_woken()) ||
-                 spin_until<Sync>(is_woken, time, wait.link().long_spins, wait.gap);
-  if (!in_time) {
-    Calling<Sync>::share_all(wait.link());
-    if (wait.worker != nullptr && !can_help) stall.emplace(*wait.worker, wait, false).announce();
-    in_time = wait.sleep(is_woken, time);
+  bool in_time = false;
+  {
+    const Stall<Sync> helper(can_help ? wait.worker : nullptr, wait, true);
+    const auto is_woken = [&] {
+      return wait.has_news() || wait.is_over() || (is_alone = helper.is_alone());
+    };
+    in_time = (helper.is_alone() && is_woken()) ||
+              spin_until<Sync>(is_woken, time, wait.link().long_spins, wait.gap);
+    if (!in_time) {
+      Calling<Sync>::share_all(wait.link());
+      const Stall<Sync> sleeper(can_help ? nullptr : wait.worker, wait, false);
+      sleeper.announce();
+      in_time = wait.sleep(is_woken, time);
+    }
   }
-  stall.reset();
   if (is_alone) wait.run_last_resort();
   return in_time;
 }

@@ -125,6 +125,9 @@ class Waitable : public RefCounted<Sync>, public Awaited {
   }
 
   [[nodiscard]] bool is_followed() const noexcept { return linked_kinds_.load() != 0; }
+  [[nodiscard]] bool is_watched() const noexcept {
+    return (linked_kinds_.load() & bit(Kind::watcher)) != 0;
+  }
 
   [[nodiscard]] bool has_one_dependent() const noexcept {
     const Lock lock(mutex_);
@@ -150,9 +153,9 @@ class Waitable : public RefCounted<Sync>, public Awaited {
   /// After it has gained work or an input.
   void tell_change() noexcept {
     subject_.step("Wait.Change");
-    const bool is_watched = (linked_kinds_.load() & bit(Kind::watcher)) != 0;
-    subject_.step("Wait.ReadWatchers", is_watched);
-    if (is_watched) tell(false);
+    const bool has_watcher = is_watched();
+    subject_.step("Wait.ReadWatchers", has_watcher);
+    if (has_watcher) tell(false);
   }
 
  protected:

@@ -56,7 +56,7 @@ class WatchedGraph {
   WatchedGraph(const WatchedGraph&) = delete;
   WatchedGraph& operator=(const WatchedGraph&) = delete;
   ~WatchedGraph() {
-    while (Node* node = by_age_.top()) forget(*node).clear();
+    while (Node* node = by_age_.top()) forget(*Ref<Node>::to(*node)).clear();
     for (DeferredList told = inbox_->take(true); !told.empty();) receive_from(told);
   }
 
@@ -79,7 +79,8 @@ class WatchedGraph {
     while (!to_visit_.empty()) {
       const Ref<Node> node = pop(to_visit_);
       if (!node->target || !visit(*node)) continue;
-      if (const TimePoint from = node->target->runnable_from(); from != never) note_work(node, from);
+      if (const TimePoint from = node->target->runnable_from(); from != never)
+        note_work(node, from);
     }
   }
 
@@ -211,7 +212,8 @@ class WatchedGraph {
       const Ref<Node> node = pop(left);
       if (!node->target || std::exchange(node->is_needed, true)) continue;
       to_visit_.push_back(node);
-      if (node->join() != Join::any) left.insert(left.end(), node->inputs.begin(), node->inputs.end());
+      if (node->join() != Join::any)
+        left.insert(left.end(), node->inputs.begin(), node->inputs.end());
     }
   }
 
@@ -220,7 +222,6 @@ class WatchedGraph {
     std::vector<Ref<Node>> left;
     for (Ref<Node> node = Ref<Node>::to(first);; node = pop(left)) {
       held_ -= node->is_held ? 1 : 0;
-      nodes_.erase(node->target.get());
       for (const Ref<Node>& input : forget(*node)) {
         if (input->target && --input->dependents == 0) left.push_back(input);
       }
@@ -228,8 +229,9 @@ class WatchedGraph {
     }
   }
 
-  /// Returns its inputs.
+  /// Returns its inputs. The caller keeps it alive.
   std::vector<Ref<Node>> forget(Node& node) noexcept {
+    nodes_.erase(node.target.get());
     by_age_.remove(node);
     if (node.is_watching && node.target->unlink(node)) node.release();
     node.target = {};
@@ -240,7 +242,8 @@ class WatchedGraph {
   bool has_stuck_inputs(const Node& node) const noexcept {
     const auto is_stuck = [](const Ref<Node>& input) { return input->is_stuck; };
     const auto& all = node.inputs;
-    if (node.join() == Join::any) return !all.empty() && std::all_of(all.begin(), all.end(), is_stuck);
+    if (node.join() == Join::any)
+      return !all.empty() && std::all_of(all.begin(), all.end(), is_stuck);
     const bool is_nested = node.join() == Join::group && &node != root_.get();
     return !is_nested && std::any_of(all.begin(), all.end(), is_stuck);
   }

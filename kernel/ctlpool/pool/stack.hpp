@@ -13,9 +13,10 @@
 namespace ctlpool::detail {
 
 [[noreturn]] CTLPOOL_RARE inline void raise_too_deep(std::size_t stack) {
-  raise(std::length_error(joined({"ctlpool: tasks, groups or loops are nested too deeply: the "
-                                  "limit is a stack of ",
-                                  std::to_string(stack / 1024), " KiB"})));
+  raise(
+      std::length_error(joined({"ctlpool: tasks, groups or loops are nested too deeply: the "
+                                "limit is a stack of ",
+                                std::to_string(stack / 1024), " KiB"})));
 }
 
 /// Before the level after `depth`. The first few are the user's own to afford. It leaves an eighth

@@ -36,26 +36,34 @@ class Awaited {
 /// Whether any worker of a pool can go on without help.
 enum class Progress : std::uint8_t { possible, all_wait, deadlock };
 
-/// One worker's wait, for as long as this lives. If it `can_help`, there is a task that it will run
-/// itself once no other worker can.
+/// One worker's wait, for as long as this lives; with no `holder`, nothing. If it `can_help`, there
+/// is a task that it will run itself once no other worker can.
 template <class Sync>
 class Stall {
  public:
-  Stall(const PermitHolder<Sync>& holder, const Awaited& what, bool can_help) noexcept
-      : stalls_(holder.stalls), permits_(holder.permits), awaited_(what), can_help_(can_help) {
-    stalls_.add(*this);
+  Stall(const PermitHolder<Sync>* holder, const Awaited& what, bool can_help) noexcept
+      : stalls_(holder != nullptr ? &holder->stalls : nullptr),
+        permits_(holder != nullptr ? holder->permits : 0),
+        awaited_(what),
+        can_help_(can_help) {
+    if (stalls_ != nullptr) stalls_->add(*this);
   }
   Stall(const Stall&) = delete;
   Stall& operator=(const Stall&) = delete;
-  ~Stall() { stalls_.remove(*this); }
+  ~Stall() {
+    if (stalls_ != nullptr) stalls_->remove(*this);
+  }
 
-  [[nodiscard]] bool is_alone() const noexcept { return stalls_.progress() != Progress::possible; }
+  [[nodiscard]] bool is_alone() const noexcept {
+    return stalls_ != nullptr && stalls_->progress() != Progress::possible;
+  }
 
   /// Before a sleep by one that cannot help. Throws std::logic_error in place of a deadlock.
   void announce() const {
-    const Progress progress = stalls_.progress();
-    if (progress == Progress::all_wait) stalls_.wake_helpers();
-    if (progress == Progress::deadlock && !stalls_.has_deserter()) {
+    if (stalls_ == nullptr) return;
+    const Progress progress = stalls_->progress();
+    if (progress == Progress::all_wait) stalls_->wake_helpers();
+    if (progress == Progress::deadlock && !stalls_->has_deserter()) {
       raise_misuse("deadlock: every worker would be waiting for a task of its own pool");
     }
   }
@@ -63,7 +71,7 @@ class Stall {
  private:
   friend class Stalls<Sync>;
 
-  Stalls<Sync>& stalls_;
+  Stalls<Sync>* const stalls_;
   const std::uint32_t permits_;
   const Awaited& awaited_;
   const bool can_help_;
