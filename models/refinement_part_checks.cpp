@@ -111,7 +111,8 @@ std::uint64_t refuse_corruptions(const Model& model, const Events& trace) {
     const Leeway free = leeway(AnyTracker(), event);
     if (!free.chooses_value) refuse(" may give another value", [](auto&, auto at) { ++at->value; });
     if (free.stands_alone) continue;
-    if (event.subject != 0) refuse(" may name another future", [](auto&, auto at) { ++at->subject; });
+    if (event.subject != 0)
+      refuse(" may name another future", [](auto&, auto at) { ++at->subject; });
     if (!free.is_optional)
       refuse(" may be dropped", [](auto& events, auto at) { events.erase(at); });
     refuse(" may be repeated", [&](auto& events, auto at) { events.insert(at, event); });

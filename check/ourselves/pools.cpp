@@ -2,39 +2,23 @@
 // The production pools under the checker, by their public API: StdSync, stop tokens, statistics,
 // the thread factory and coroutines, none of which the models can see. It runs the scenario it is
 // given.
-#undef NDEBUG
 #include <atomic>
-#include <cassert>
 #include <ctlpool/ctlpool.hpp>
 #include <latch>
-#include <map>
 #include <memory>
 #include <stdexcept>
 #include <string>
 #include <thread>
 
 #include "../../proptests/support/detached.hpp"
+#include "scenario.hpp"
 
 namespace {
 
 using namespace ctlpool;
 using namespace std::chrono_literals;
+using ourselves::sized;
 using test::Detached;
-
-std::map<std::string, void (*)()> scenarios;
-
-/// CMakeLists.txt reads the bound and the promises.
-#define SCENARIO(name, preemptions, promises)                          \
-  void name();                                                         \
-  const bool name##_is_listed = scenarios.emplace(#name, name).second; \
-  void name()
-
-Options sized(std::size_t workers) {
-  Options options;
-  options.core_size = workers;
-  options.max_size = workers;
-  return options;
-}
 
 SCENARIO(results_and_errors, 1, "FuturesResolve OneFate") {
   ThreadPool pool(sized(2));
@@ -181,4 +165,4 @@ SCENARIO(periodic_timer_against_cancel, 1, "OneFate Terminates") {
 
 }  // namespace
 
-int main(int /*count*/, char** arguments) { scenarios.at(arguments[1])(); }
+int main(int /*count*/, char** arguments) { ourselves::scenarios.at(arguments[1])(); }

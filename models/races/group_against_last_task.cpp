@@ -70,7 +70,7 @@ void loops(Pool& pool) {
   for (const Runs& one : runs) expect(one.read() == 1, "OneFate: an iteration did not run once");
 }
 
-void loses_ticket() {
+void loses_task() {
   Trial trial({.core_size = 1}, Spec::does_not_cover);
   set_up([&] { trial->prestart_core_thread(); });
   Runs runs;
@@ -103,6 +103,6 @@ const Model steals_model({"group_against_last_task.steals", promises, bounds},
                          [] { with_pool({.core_size = 2}, true, steals); });
 const Model loop_model({"group_against_last_task.loop", promises, bounds},
                        [] { with_pool({.core_size = 2}, true, loops); });
-const Model stop_model({"group_against_last_task.shutdown_now", promises, bounds}, loses_ticket);
+const Model stop_model({"group_against_last_task.shutdown_now", promises, bounds}, loses_task);
 
 }  // namespace ctlpool::model::group_against_last_task

@@ -81,7 +81,7 @@ void on_the_only_worker() {
 /// Only the producer makes room, and only once it has completed the promise.
 void nothing(Trial& /*trial*/, const Result& /*next*/) {}
 
-/// Each link passes through the courier, so the pool is idle between them.
+/// Each link finds the pool full, and waits in the overflow.
 void follow_ups() {
   Guarded<unsigned> runs;
   Trial trial({.core_size = 1,

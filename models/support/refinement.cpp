@@ -29,7 +29,8 @@ void PoolTracker::begin(const PoolShape& shape) {
   names_ = {};
 }
 
-PoolTracker::Objection PoolTracker::step(unsigned thread, std::string_view action, std::uint64_t value) {
+PoolTracker::Objection PoolTracker::step(unsigned thread, std::string_view action,
+                                         std::uint64_t value) {
   Roles& roles = roles_.at(thread);
   const spec::Rule* rule = choose_rule(roles, action, value);
   if (rule == nullptr) {
@@ -53,7 +54,8 @@ PoolTracker::Objection PoolTracker::step(unsigned thread, std::string_view actio
   return {};
 }
 
-PoolTracker::Objection PoolTracker::name(unsigned thread, std::string_view verb, std::uint64_t task) {
+PoolTracker::Objection PoolTracker::name(unsigned thread, std::string_view verb,
+                                         std::uint64_t task) {
   const Roles& roles = roles_.at(thread);
   if (verb != "starts") return names_.tell(thread, verb, task);
   return names_.start(task, roles.empty() ? spec::Todo() : state_.threads[roles.back()].now());
@@ -75,7 +77,7 @@ PoolTracker::Objection PoolTracker::finish() const {
 
 /// Goes on in the thread's present role, or else takes up a new one.
 const spec::Rule* PoolTracker::choose_rule(Roles& roles, std::string_view action,
-                                        std::uint64_t value) const {
+                                           std::uint64_t value) const {
   const auto rule_of = [&](std::uint64_t role) {
     return spec::find_rule(state_.threads[role].now().at, action);
   };

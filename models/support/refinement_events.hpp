@@ -20,14 +20,14 @@ struct Event {
   std::string_view action;
   std::uint64_t value = 0;
   std::uint64_t subject = 0;  ///< From 1, if it names one.
-  std::uint64_t clock = 0;   ///< The model's own, whatever the kernel has read.
+  std::uint64_t clock = 0;    ///< The model's own, whatever the kernel has read.
 };
 
 /// Why a trace is not a behaviour of a spec.
 using Protest = std::optional<std::string>;
 
-/// A tracker has step(event), finish(), and the static `kind`, `subject_kind`, `promises`, `reads(action)` and
-/// `is_named(event)`. It is made anew for each execution.
+/// A tracker has step(event), finish(), and the static `kind`, `subject_kind`, `promises`,
+/// `reads(action)` and `is_named(event)`. It is made anew for each execution.
 template <class AnyTracker>
 class EventObserver final : public Observer {
  public:
@@ -82,8 +82,9 @@ class EventObserver final : public Observer {
     ++steps_;
     events_.push_back(event);
     if (const Protest protest = tracker_->step(event)) {
-      const std::string whose =
-          event.subject == 0 ? "" : std::string(" (") + AnyTracker::subject_kind + " " + std::to_string(event.subject) + ")";
+      const std::string whose = event.subject == 0 ? ""
+                                                   : std::string(" (") + AnyTracker::subject_kind +
+                                                         " " + std::to_string(event.subject) + ")";
       fail("Refinement: " + *protest + whose);
     }
   }

@@ -4,7 +4,8 @@
 
 namespace ctlpool::model {
 
-/// Call it once, before the scenario makes any future or group. It follows them all, and their waits.
+/// Call it once, before the scenario makes any future or group. It follows them all, and their
+/// waits.
 void refine_futures();
 
 /// Call it just before making the scenario's one ScheduledPool.

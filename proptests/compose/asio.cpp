@@ -58,11 +58,56 @@ TEST_CASE("A strand finishes its handlers in a pool that is full, or being destr
   CHECK(capture.use_count() + *capture == 1);
 }
 
-TEST_CASE("From outside, a full pool applies its policy", "[asio]") {
-  ThreadPool pool({.core_size = 1, .queue = Queue::handoff()});
-  const Gate gate;
+Options full_under_any_policy() {
+  return {.core_size = 1,
+          .queue = Queue::bounded(1),
+          .rejection = GENERATE(Rejection::abort, Rejection::block, Rejection::caller_runs,
+                                Rejection::discard, Rejection::discard_oldest)};
+}
+
+TEST_CASE("In a full pool a handler runs later, under any policy", "[asio]") {
+  Journal journal;
+  ThreadPool pool(full_under_any_policy());
+  const AsioExecutor executor(pool);
+  const auto strand = asio::make_strand(executor);
+  asio::steady_timer timer(executor, 0s);
+  Gate gate;
   gate.occupy(pool);
-  CHECK(refusal_of([&] { asio::post(AsioExecutor(pool), nothing); }) == Refusal::saturated);
+  pool.execute(journal.task("queued"));
+  asio::post(executor, journal.task("posted"));
+  asio::post(strand, journal.task("stranded"));
+  timer.async_wait([&](asio::error_code) { journal.add("expired"); });
+  CHECK(eventually([&] { return pool.stats().queued == 4; }));
+  CHECK(journal.lines().empty());
+  gate.open();
+  pool.wait_idle();
+  asio::post(strand, journal.task("again"));
+  CHECK(finish(pool).rejected == 0);
+  CHECK(journal.lines() == Lines{"queued", "posted", "stranded", "expired", "again"});
+}
+
+TEST_CASE("discard_oldest drops no handler", "[asio]") {
+  Journal journal;
+  ThreadPool pool(
+      {.core_size = 1, .queue = Queue::bounded(1), .rejection = Rejection::discard_oldest});
+  Gate gate;
+  asio::post(AsioExecutor(pool), [&] {
+    asio::post(AsioExecutor(pool), journal.task("handler"));
+    gate.task()();
+  });
+  gate.await_arrivals(1);
+  pool.execute(journal.task("old"));
+  pool.execute(journal.task("new"));
+  gate.open();
+  finish(pool);
+  CHECK(journal.lines() == Lines{"handler", "new"});
+}
+
+TEST_CASE("A pool that can start no thread says so", "[asio]") {
+  Threads threads;
+  threads.fail = true;
+  ThreadPool pool({.thread_factory = threads.factory()});
+  CHECK(refusal_of([&] { asio::post(AsioExecutor(pool), nothing); }) == Refusal::no_thread);
 }
 
 TEST_CASE("From outside, a pool that is shut down destroys the handler", "[asio]") {

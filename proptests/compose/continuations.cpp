@@ -154,15 +154,9 @@ TEST_CASE("A continuation meets a full pool's policy, and never blocks", "[conti
   CHECK(queued.is_cancelled());
   const Future<int> patient = under(Rejection::block);
   CHECK_FALSE(patient.is_done());
-  SECTION("room appears") {
-    gate.open();
-    CHECK(pushy.get() + patient.get() == 4);
-  }
-  SECTION("the pool is shut down") {
-    pool.shutdown();
-    patient.wait();
-    CHECK(cancel_reason(patient) == CancelReason::shutdown);
-  }
+  if (GENERATE(false, true)) pool.shutdown();
+  gate.open();
+  CHECK(pushy.get() + patient.get() == 4);
 }
 
 TEST_CASE("If its pool is shut down or gone, a continuation's future says so", "[continuations]") {

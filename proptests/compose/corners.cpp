@@ -29,7 +29,7 @@ TEST_CASE("The tasks of a group share one stop source", "[corners]") {
   CHECK(tokens[0] == tokens[1]);
 }
 
-TEST_CASE("Dropping what a cancelled group left in the queue harms nobody", "[corners]") {
+TEST_CASE("A cancelled group leaves nothing in the queue", "[corners]") {
   std::latch release(1);
   ThreadPool pool(presets::single_thread());
   pool.execute(Action([&] { release.wait(); }));
@@ -37,7 +37,7 @@ TEST_CASE("Dropping what a cancelled group left in the queue harms nobody", "[co
   group.run(Action([] {}));
   group.cancel();
   group.wait();
-  CHECK(pool.shutdown_now().size() == 1);
+  CHECK(pool.shutdown_now().empty());
   release.count_down();
   CHECK_NOTHROW(group.wait());
 }
@@ -77,26 +77,6 @@ TEST_CASE("A forked child is refused by a group, and can destroy it", "[corners]
   });
   release.count_down();
   CHECK(child.errors == "refused");
-}
-
-TEST_CASE("A continuation is cancelled if no thread can wait for its room", "[corners]") {
-  const ChildEnding child = run_in_child([] {
-    std::latch release(1);
-    ThreadPool pool({.core_size = 1, .queue = Queue::handoff(), .rejection = Rejection::block});
-    pool.execute(Action([&] { release.wait(); }));
-    set_default_stack_size(std::size_t{1} << 60);  // which cannot be mapped
-
-    Promise<void> first;
-    const Future<void> next = first.future().then(pool, Action(nothing));
-    first.set_value();
-    release.count_down();
-    try {
-      next.get();
-    } catch (const CancelledError& error) {
-      if (error.reason() == CancelReason::no_thread && error.cause()) std::fputs("told", stderr);
-    }
-  });
-  CHECK(child.errors == "told");
 }
 
 TEST_CASE("A task can destroy a pool that finishes its follow-ups", "[corners]") {

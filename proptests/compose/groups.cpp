@@ -1,34 +1,21 @@
 // SPDX-License-Identifier: MIT
-// TaskGroup and the parallel loops.
+// TaskGroup.
 #include <atomic>
-#include <cstdint>
+#include <cstddef>
 #include <ctlpool/compose.hpp>
 #include <functional>
 #include <latch>
-#include <limits>
-#include <list>
-#include <numeric>
+#include <optional>
 #include <stdexcept>
-#include <string>
-#include <vector>
+#include <thread>
 
-#include "support/catch.hpp"
-#include "support/harness.hpp"
+#include "support/any_pool.hpp"
+#include "support/controlled_sync.hpp"
 
 namespace test::groups {
 
 using Catch::Matchers::ContainsSubstring;
 using Stoppable = std::function<void(std::stop_token)>;
-
-Options any_pool() {
-  return {.core_size = GENERATE(1U, 3U),
-          .queue = GENERATE(Queue::unbounded(), Queue::bounded(1), Queue::handoff())};
-}
-
-/// Calls `body` on this thread, or in a second run on a worker.
-void anywhere(ThreadPool& pool, const Action& body) {
-  GENERATE(false, true) ? pool.submit(body).get() : body();
-}
 
 int fibonacci(ThreadPool& pool, int n) {
   if (n < 2) return n;
@@ -206,50 +193,171 @@ TEST_CASE("A worker that waits takes the tasks that its group's tasks have made"
   CHECK(pool.submit(outer).wait_for(patience));
 }
 
-TEST_CASE("A loop visits each index once, nested and in any pool", "[groups]") {
-  ThreadPool pool(any_pool());
-  const std::size_t width = GENERATE(0U, 1U, 7U, 300U);
-  std::vector<std::atomic<int>> visits(5 * width);
-  anywhere(pool, [&] {
-    parallel_for(pool, 0, 5U, [&](std::size_t row) {
-      parallel_for(pool, 0, width, [&](std::size_t column) { ++visits[row * width + column]; });
-    });
-  });
-  CHECK(std::all_of(visits.begin(), visits.end(), [](const auto& count) { return count == 1; }));
+TEST_CASE("The manual's example ends on a full pool", "[groups]") {
+  ThreadPool pool({.core_size = 1, .queue = Queue::bounded(1)});
+  const Gate gate;
+  gate.occupy(pool);
+  pool.execute(nothing);
+  TaskGroup group(pool);
+  group.run(Stoppable(await_stop));
+  CHECK_FALSE(group.wait_for(1ms));
+  group.cancel();
+  CHECK_NOTHROW(group.wait());
 }
 
-TEMPLATE_TEST_CASE("A loop reaches the ends of any integer type", "[groups]", std::int8_t,
-                   std::uint64_t) {
-  using Limits = std::numeric_limits<TestType>;
-  ThreadPool pool(presets::fixed(2));
-  const auto count = [&](TestType first, TestType last) {
-    return parallel_reduce(
-        pool, first, last, 0, [=](TestType at) { return at >= first && at < last ? 1 : 1000; },
-        std::plus());
+TEST_CASE("A waiter outside a full pool runs what found no room there", "[groups]") {
+  ThreadPool pool({.core_size = 1, .queue = Queue::handoff()});
+  const Gate gate;
+  gate.occupy(pool);
+  bool has_run = false;
+  TaskGroup group(pool);
+  group.run(Stoppable([&](const std::stop_token&) { has_run = true; }));
+  CHECK_FALSE(has_run);
+  group.wait();
+  CHECK(has_run);
+}
+
+TEST_CASE("What a worker adds to a group runs, though nobody waits for it", "[groups]") {
+  ThreadPool pool({.core_size = 1, .queue = Queue::handoff()});
+  std::atomic<int> ran{0};
+  TaskGroup group(pool);
+  const Action adds = [&] {
+    for (int i = 0; i < 5; ++i) group.run(Action([&] { ++ran; }));
   };
-  const TestType first = std::is_signed_v<TestType> ? Limits::min() : Limits::max() - 255;
-  CHECK(count(first, Limits::max()) == 255);
-  CHECK(count(Limits::max(), first) == 0);
+  pool.submit(adds).get();
+  finish(pool);
+  CHECK(ran == 5);
 }
 
-TEST_CASE("Loops take any range, and a reduction keeps its order", "[groups]") {
-  ThreadPool pool(presets::fixed(3));
-  std::vector<int> numbers(1000);
-  std::iota(numbers.begin(), numbers.end(), 0);
-  for (int time = 0; time < 50; ++time) parallel_for(pool, numbers, [](int& number) { ++number; });
-  const std::list<int> listed(numbers.begin(), numbers.end());
-  std::string expected = ">";
-  for (int number = 50; number < 1050; ++number) expected += std::to_string(number);
-  const auto text = [](int number) { return std::to_string(number); };
-  CHECK(parallel_reduce(pool, listed, std::string(">"), text, std::plus()) == expected);
+TEST_CASE("A wait covers a task that is running inside run()", "[groups]") {
+  ThreadPool pool(presets::single_thread());
+  std::optional<TaskGroup> group;
+  Gate gate;
+  const Future<void> adder = pool.submit(Action([&] {
+    group.emplace(pool);
+    TaskGroup others(pool);
+    for (int i = 0; i < 4; ++i) others.run(Action(nothing));
+    group->run(gate.task());
+  }));
+  gate.await_arrivals(1);
+  CHECK_FALSE(adder.is_done());
+  CHECK_FALSE(group->wait_for(5ms));
+  const std::jthread opener([&] { gate.open(); });
+  group->wait();
+  adder.get();
 }
 
-TEST_CASE("A loop runs on two threads at once, and ends at an exception", "[groups]") {
-  ThreadPool pool(presets::fixed(2));
-  std::latch both(2);
-  parallel_for(pool, 0, 2, [&](int) { both.arrive_and_wait(); });
-  const auto fails = [](std::uint64_t) { throw std::runtime_error("no"); };
-  CHECK_THROWS_WITH(parallel_for(pool, std::uint64_t{0}, UINT64_MAX, fails), "no");
+TEST_CASE("Every waiter of a group sees its failure", "[groups]") {
+  ControlledPool pool(presets::single_thread());
+  BasicTaskGroup<ControlledSync> group(pool);
+  Gate gate;
+  group.run(Action([hold = gate.task()] {
+    hold();
+    throw 1;
+  }));
+  gate.await_arrivals(1);
+  Caller first([&] { group.wait(); });
+  Caller second([&] { group.wait(); });
+  CHECK(has_waiters(2));
+  gate.open();
+  CHECK_THROWS_AS(first.join(), int);
+  CHECK_THROWS_AS(second.join(), int);
+  CHECK_NOTHROW(group.wait());
+}
+
+TEST_CASE("While the queue has room, a group runs no more at once than the pool", "[groups]") {
+  ThreadPool pool({.core_size = 1, .queue = GENERATE(Queue::unbounded(), Queue::bounded(100))});
+  std::atomic<int> on_caller{0};
+  const Action notes = [&, caller = std::this_thread::get_id()] {
+    on_caller += std::this_thread::get_id() == caller ? 1 : 0;
+    std::this_thread::yield();
+  };
+  TaskGroup group(pool);
+  for (int i = 0; i < 20; ++i) {
+    group.run(Action([&] {
+      for (int job = 0; job < 20; ++job) group.run(notes);
+    }));
+  }
+  group.wait();
+  CHECK(on_caller == 0);
+}
+
+TEST_CASE("An exception between run and wait does not deadlock nested groups", "[groups]") {
+  ThreadPool pool(any_pool());
+  TaskGroup outer(pool);
+  outer.run(Action([&] {
+    TaskGroup middle(pool);
+    for (int i = 0; i < 4; ++i) middle.run(Action([&] { (void)fibonacci(pool, 8); }));
+    throw 1;
+  }));
+  CHECK_THROWS_AS(outer.wait(), int);
+}
+
+TEST_CASE("A group's tasks that shutdown_now has returned can be run, and may nest", "[groups]") {
+  ThreadPool pool(presets::single_thread());
+  const Gate gate;
+  gate.occupy(pool);
+  int result = 0;
+  TaskGroup group(pool);
+  group.run(Action([&] { result = fibonacci(pool, 6); }));
+  for (Task& task : pool.shutdown_now()) task();
+  group.wait();
+  CHECK(result == 8);
+}
+
+Future<void> throws_after(Future<void> reply) {
+  co_await reply;
+  throw 1;
+}
+
+TEST_CASE("A task that returns a future counts until that is done", "[groups]") {
+  ThreadPool pool(presets::single_thread());
+  Promise<void> reply;
+  const Promise<void> distant;
+  TaskGroup group(pool);
+  for (const bool fails : {true, false}) {
+    group.run([&, fails] { return fails ? throws_after(reply.future()) : distant.future(); });
+  }
+  pool.wait_idle();
+  CHECK_FALSE(group.wait_for(1ms));
+  reply.set_value();
+  CHECK_THROWS_AS(group.wait(), int);
+  CHECK(distant.future().is_cancelled());
+}
+
+/// How long the chain is in which a worker's calls look themselves up.
+std::size_t presences_at(ThreadPool& pool, int depth) {
+  std::size_t length = 0;
+  if (depth == 0) {
+    using Presence = detail::Presence<StdSync>;
+    for (auto* one = static_cast<Presence*>(StdSync::thread_slot()); one; one = one->outer()) {
+      ++length;
+    }
+    return length;
+  }
+  TaskGroup group(pool);
+  group.run(Action([&] { length = presences_at(pool, depth - 1); }));
+  group.wait();
+  return length;
+}
+
+TEST_CASE("A call costs no more for being deeply nested", "[groups]") {
+  ThreadPool pool(presets::single_thread());
+  CHECK(presences_at(pool, 200) == presences_at(pool, 2));
+}
+
+void nest_groups(ThreadPool& pool) {
+  TaskGroup group(pool);
+  group.run(Action([&] { nest_groups(pool); }));
+  group.wait();
+}
+
+TEST_CASE("Groups that nest too deeply on their caller get an error", "[groups]") {
+  ThreadPool pool({.core_size = 1, .queue = Queue::handoff()});
+  const Gate gate;
+  gate.occupy(pool);
+  CHECK_THAT(message_of<std::length_error>([&] { nest_groups(pool); }),
+             ContainsSubstring("nested too deeply: the limit is a stack of"));
 }
 
 }  // namespace test::groups

@@ -53,6 +53,19 @@ TEST_CASE("A loop that was short stays on its caller, until it is not", "[sharin
   CHECK(is_shared(1001, 0us));
 }
 
+TEST_CASE("A loop that was short is shared after one slow iteration", "[sharing]") {
+  ControlledPool pool(presets::fixed(2));
+  for (int time = 0; time < 2; ++time) (void)helpers_of_loop(pool, 256);
+  const auto before = pool.stats().submitted;
+  std::atomic<int> alone{0};
+  parallel_for(pool, std::size_t{0}, std::size_t{8192}, Iteration([&](std::size_t) {
+                 if (pool.stats().submitted != before) return;
+                 ++alone;
+                 ControlledSync::advance(2ms);
+               }));
+  CHECK(alone == 1);
+}
+
 TEST_CASE("A loop takes a thread for each CPU, within the pool's sizes", "[sharing]") {
   const std::size_t cpus = detail::os::affinity_cpus();
   const auto threads = [](std::size_t core, std::size_t max, bool is_on_worker) {
@@ -93,7 +106,7 @@ TEST_CASE("A worker posts a few of a group's tasks, and runs the rest at once", 
     Tasks flat(pool);
     for (int i = 0; i < 10; ++i) flat.run(counts);
     runs_so_far.push_back(runs);
-    Tasks late(pool);  // the board has enough
+    Tasks late(pool);  // the pool has enough
     late.run(counts);
     runs_so_far.push_back(runs);
     flat.wait();
@@ -104,10 +117,10 @@ TEST_CASE("A worker posts a few of a group's tasks, and runs the rest at once", 
     runs_so_far.push_back(runs);
   });
   CHECK(runs_so_far == std::vector{7, 8, 11, 11, 12});
-  CHECK(finish(pool).submitted == 3);
+  CHECK(finish(pool).submitted == 5);
 }
 
-TEST_CASE("With a deadline, a worker leaves a group's task to its ticket", "[sharing]") {
+TEST_CASE("With a deadline, a worker leaves a group's task to the pool", "[sharing]") {
   ControlledPool pool(presets::single_thread());
   Journal journal;
   Tasks group(pool);
@@ -123,27 +136,31 @@ TEST_CASE("With a deadline, a worker leaves a group's task to its ticket", "[sha
   CHECK(journal.lines() == Lines{"late", "task"});
 }
 
-TEST_CASE("A worker that waits for any of several runs one only after a while", "[sharing]") {
-  ControlledPool pool(presets::single_thread());
+TEST_CASE("A worker that waits for any of several runs one only if no other can", "[sharing]") {
+  ControlledPool pool(presets::fixed(2));
   Journal journal;
   Promise<void, ControlledSync> quick;
+  Gate gate;
+  const Handle other = pool.submit(Action([hold = gate.task(), late = quick.future()] {
+    hold();
+    late.wait();
+  }));
+  gate.await_arrivals(1);
   const Handle waiter = pool.submit(Action([&] {
     const std::vector futures{pool.submit(journal.task("queued")), quick.future()};
     journal.add(std::to_string(when_any(futures).get()));
   }));
-  CHECK(eventually([&] { return pool.stats().submitted == 2; }));
+  CHECK(eventually([&] { return pool.stats().submitted == 3; }));
   CHECK(has_waiters(1));
   CHECK(journal.lines().empty());
   SECTION("another is done first") {
     quick.set_value();
-    pool.wait_idle();
-    CHECK(journal.lines() == Lines{"1", "queued"});
+    waiter.get();
+    CHECK(journal.lines().front() == "1");
   }
-  SECTION("none is") {
-    CHECK(eventually([&] {
-      ControlledSync::advance(1ms);
-      return waiter.is_done();
-    }));
+  SECTION("the other worker begins to wait too") {
+    gate.open();
+    waiter.get();
     CHECK(journal.lines() == Lines{"queued", "0"});
   }
 }

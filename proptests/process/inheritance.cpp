@@ -4,12 +4,14 @@
 #include <sched.h>
 #include <sys/resource.h>
 
+#include <cfenv>
 #include <csignal>
+#include <cstdio>
 #include <functional>
 #include <thread>
 
 #include "support/catch.hpp"
-#include "support/harness.hpp"
+#include "support/child.hpp"
 
 namespace test::inheritance {
 
@@ -70,8 +72,8 @@ Readings read(const Options& options, const Action& in_maker, const Action& in_s
   return readings;
 }
 
-TEMPLATE_TEST_CASE("A worker has its pool's affinity, signal mask and priority", "[inheritance]",
-                   ThreadPool, ScheduledPool) {
+TEMPLATE_TEST_CASE("A worker has its pool's affinity, signal mask, priority and rounding",
+                   "[inheritance]", ThreadPool, ScheduledPool) {
   Threads threads;
   Options options{.core_size = 1};
   if (GENERATE(false, true)) options.thread_factory = threads.factory();
@@ -89,6 +91,21 @@ TEMPLATE_TEST_CASE("A worker has its pool's affinity, signal mask and priority",
   CHECK(follows_maker([] { block(SIGUSR1); }, nothing, [] { return blocks(SIGUSR1); }));
   CHECK(follows_maker([] { setpriority(PRIO_PROCESS, 0, 19); }, nothing, own_niceness));
   CHECK(follows_maker(nothing, use_batch_policy, [] { return sched_getscheduler(0); }));
+  const Action round_up = [] { std::fesetround(FE_UPWARD); };
+  CHECK(follows_maker(nothing, round_up, std::fegetround));
+  CHECK(follows_maker(round_up, nothing, std::fegetround));
+}
+
+TEST_CASE("A worker keeps to the CPUs that the whole process was moved to", "[inheritance]") {
+  const bool moves_all = GENERATE(false, true);
+  const ChildEnding child = run_in_child([&] {
+    ThreadPool pool(presets::fixed(2));
+    const Gate gate;
+    if (!moves_all) gate.occupy(pool);  // a thread that stays where it was
+    pin_self();
+    std::fprintf(stderr, "%d", pool.submit(Reading(own_cpus)).get());
+  });
+  CHECK(child.errors == std::to_string(moves_all ? 1 : own_cpus()));
 }
 
 TEST_CASE("A signal that only the starter blocks is blocked too", "[inheritance]") {

@@ -35,7 +35,7 @@ struct Thread {
   Rest rest = Rest::none;
   bool just_resumed = true;
   bool finished = false;
-  unsigned turn_steps = 0;       ///< Its steps since it last waited or gave way, spins apart.
+  unsigned turn_steps = 0;  ///< Its steps since it last waited or gave way, spins apart.
   unsigned spin_steps = 0;  ///< The same, within a spin.
   unsigned pauses = 0;      ///< Its yields and timed waits.
   unsigned decisions = 0;
