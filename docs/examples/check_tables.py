@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ACTION = re.compile(r'"([A-Z][a-z]+(?:[A-Z][a-z]+)*)"')
-PART_ACTION = re.compile(r'"((?:Future|Timer)\.(?!New"|Destroy")\w+)"')
+PART_ACTION = re.compile(r'"((?:Future|Timer|Wait|Group)\.(?!New"|Destroy")\w+)"')
 WEAK_ORDER = re.compile(r"memory_order_(\w+)")
 # clang-format leaves a definition at most one level in, and a statement of a free function there.
 DEFINITION = re.compile(r"(?:  )?(?:\[\[.*\]\] )?(?!return |const )"
