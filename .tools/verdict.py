@@ -13,7 +13,7 @@ from summaries import reason
 
 WIDTH = 100
 MOST_FAILURES = 3
-MOST_LINES = 6  # of one failure
+MOST_LINES = 5  # of one failure
 
 
 def of_kind(kind: str, checks: list[Check]) -> list[Check]:

@@ -13,15 +13,15 @@ FAULTS = {
         "wait_dependents", "ToldOnce", ["NotAfterUnlink"], "Waits",
         '[Moved(@, "none") EXCEPT !.left', "[@ EXCEPT !.left"),
     "change_tells_all": Fault(
-        "wait_watchers", "ToldOnce", ["NotBeforeTheEnd"], "Waits",
-        "Take(Watches)", "Take(Linked)"),
+        "wait_observers", "ToldOnce", ["NotBeforeTheEnd"], "Waits",
+        "Take(Observes)", "Take(Linked)"),
     "dependent_does_not_look": Fault(
         "wait_dependents", "ToldOnce", ["AllAreTold"], "Waits", *BLIND_LOOK),
     "sleeper_does_not_look": Fault(
         "wait_sleepers", "WaitEnds", ["NoWaiterSleeps"], "Waits", *BLIND_LOOK),
     "change_tells_nobody": Fault(
-        "wait_watchers", "WaitEnds", ["NoWorkIsMissed"], "Waits",
-        'Watches(f) THEN "TakeWatchers"', 'Watches(f) THEN "Idle"'),
+        "wait_observers", "WaitEnds", ["NoWorkIsMissed"], "Waits",
+        'Observes(f) THEN "TakeObservers"', 'Observes(f) THEN "Idle"'),
 }
 
 TEMPORAL: set[str] = set()

@@ -48,6 +48,10 @@ constexpr const char* promises = "OneFate NoStranding Drains Terminates";
 
 const Model plain_model({"overflow_against_shutdown", promises, {.preemptions = 2}},
                         [] { run({.core_size = 1}, shut_down); });
+const Model retiring_model({"overflow_against_shutdown.retiring",
+                            promises,
+                            {.preemptions = 2, .timeouts = 1}},
+                           [] { run({.core_size = 1, .allow_core_timeout = true}, shut_down); });
 const Model queue_model({"overflow_against_shutdown.queue", promises, {.preemptions = 2}},
                         [] { run({.core_size = 1, .queue = Queue::bounded(1)}, submit); });
 const Model timeout_model({"overflow_against_shutdown.keep_alive",

@@ -22,7 +22,8 @@ Result hops_after(Pool& pool, Result input, Guarded<unsigned>& runs) {
 /// In a full pool the thread that offers the hop waits for room, which the worker will not make.
 void hop(Queue queue) {
   Guarded<unsigned> runs;
-  Trial trial({.core_size = 1, .queue = queue, .rejection = Rejection::block}, Spec::does_not_cover);
+  Trial trial({.core_size = 1, .queue = queue, .rejection = Rejection::block},
+              Spec::does_not_cover);
   Promise<void, ModelSync> promise;
   const Result coroutine = hops_after(*trial, promise.future(), runs);
   Job& waiter = trial.job("waiting task");
@@ -32,6 +33,19 @@ void hop(Queue queue) {
   };
   trial.execute(waiter);
   relying_on("WaitEnds", [&] { promise.set_value(); });
+  trial.finish();
+}
+
+/// The continuation's task is an input before it is queued, so the worker may see it in between.
+void continuation() {
+  Trial trial({.core_size = 1}, Spec::does_not_cover);
+  Promise<void, ModelSync> promise;
+  const Result next = promise.future().then(*trial, [] {});
+  Job& waiter = trial.job("waiting task");
+  waiter.action = [&] { next.get(); };
+  trial.execute(waiter);
+  promise.set_value();
+  relying_on("WaitEnds", [&] { next.wait(); });
   trial.finish();
 }
 
@@ -76,8 +90,11 @@ void watchdog() {
 
 constexpr const char* promises = "WaitEnds ToldOnce";
 
-const Model hop_model({"wait_against_change.hop", promises, {.preemptions = 2}}, [] { hop(Queue::unbounded()); });
-const Model full_model({"wait_against_change.blocked_hop", promises, {.preemptions = 2}}, [] { hop(Queue::handoff()); });
+const Model hop_model({"wait_against_change.hop", promises, {.preemptions = 2}},
+                      [] { hop(Queue::unbounded()); });
+const Model full_model({"wait_against_change.blocked_hop", promises, {.preemptions = 2}},
+                       [] { hop(Queue::handoff()); });
+const Model then_model({"wait_against_change.then", promises, {.preemptions = 2}}, continuation);
 const Model resort_model({"wait_against_change.last_resort", promises, {.preemptions = 2}},
                          last_resort);
 const Model watchdog_model(

@@ -1,20 +1,20 @@
 \* SPDX-License-Identifier: MIT
 -------------------------------- MODULE Waits --------------------------------
 (* One future, and all who follow it: continuations and other dependents,     *)
-(* threads that sleep until its end, and waiters that watch it for new work.  *)
+(* threads that sleep until its end, and waiters that observe it for new work.  *)
 (* Any thread may make any call, any number of times. Each action is one      *)
 (* atomic step of the kernel, which reports it as "Wait." and its name.       *)
 EXTENDS Naturals, Sequences
 
 CONSTANTS Threads,
           Followers,  \* how many there may be at once
-          Kinds       \* of "dependent", "sleeper" and "watcher"
+          Kinds       \* of "dependent", "sleeper" and "observer"
 
 (* over                the future has ended                                   *)
 (* followers[f].place  "linked" to the future, "taken" by a thread that will  *)
 (*                     call it, or "none", when another may use that number   *)
 (* followers[f].saw    while it is linked: "nothing" yet, then "open" or      *)
-(*                     "over"; a watcher's is "stale" after a change          *)
+(*                     "over"; an observer's is "stale" after a change          *)
 (* .calls, .left       only for the promises: how often it has been told, and *)
 (*                     whether an Unlink has said that it never will be       *)
 (* threads[t]          where it is, and the follower that it has just linked  *)
@@ -32,7 +32,7 @@ Init ==
   /\ threads = [t \in 1 .. Threads |-> At("Idle")]
 
 Linked(f) == followers[f].place = "linked"
-Watches(f) == Linked(f) /\ followers[f].kind = "watcher"
+Observes(f) == Linked(f) /\ followers[f].kind = "observer"
 Moved(one, place) == [one EXCEPT !.place = place, !.saw = "nothing"]
 Told(one) == [Moved(one, "none") EXCEPT !.calls = @ + 1]
 
@@ -90,21 +90,21 @@ TakeAll(t) == Unlocked /\ Take(Linked) /\ Go(t, At("Idle")) /\ UNCHANGED over
 
 \* It has gained an input, or work that a waiter could run.
 Change(t) ==
-  /\ "watcher" \in Kinds
-  /\ followers' = [f \in All |-> IF Watches(f) /\ followers[f].saw = "open"
+  /\ "observer" \in Kinds
+  /\ followers' = [f \in All |-> IF Observes(f) /\ followers[f].saw = "open"
                                    THEN [followers[f] EXCEPT !.saw = "stale"] ELSE followers[f]]
-  /\ Go(t, At("ReadWatchers")) /\ UNCHANGED over
+  /\ Go(t, At("ReadObservers")) /\ UNCHANGED over
 
-ReadWatchers(t) ==
-  /\ Go(t, At(IF \E f \in All : Watches(f) THEN "TakeWatchers" ELSE "Idle"))
+ReadObservers(t) ==
+  /\ Go(t, At(IF \E f \in All : Observes(f) THEN "TakeObservers" ELSE "Idle"))
   /\ UNCHANGED <<over, followers>>
 
-TakeWatchers(t) == Unlocked /\ Take(Watches) /\ Go(t, At("Idle")) /\ UNCHANGED over
+TakeObservers(t) == Unlocked /\ Take(Observes) /\ Go(t, At("Idle")) /\ UNCHANGED over
 
 ------------------------------------------------------------------------------
 
 Calls == {"Link", "Unlink", "TakeOwn", "Call", "Publish", "Change"}
-Actions == Calls \cup {"Look", "ReadFollowers", "TakeAll", "ReadWatchers", "TakeWatchers"}
+Actions == Calls \cup {"Look", "ReadFollowers", "TakeAll", "ReadObservers", "TakeObservers"}
 
 Does(t, action) ==
   /\ action \in IF threads[t].at = "Idle" THEN Calls ELSE {threads[t].at}
@@ -117,8 +117,8 @@ Does(t, action) ==
        [] action = "ReadFollowers" -> ReadFollowers(t)
        [] action = "TakeAll"       -> TakeAll(t)
        [] action = "Change"        -> Change(t)
-       [] action = "ReadWatchers"  -> ReadWatchers(t)
-       [] action = "TakeWatchers"  -> TakeWatchers(t)
+       [] action = "ReadObservers"  -> ReadObservers(t)
+       [] action = "TakeObservers"  -> TakeObservers(t)
 
 Next == \E t \in 1 .. Threads : \E action \in Actions : Does(t, action)
 Spec == Init /\ [][Next]_vars

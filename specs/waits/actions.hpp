@@ -9,7 +9,7 @@
 namespace ctlpool::spec::waits {
 
 inline bool is_linked(const Follower& one) { return one.place == Place::linked; }
-inline bool watches(const Follower& one) { return is_linked(one) && one.kind == Kind::watcher; }
+inline bool observes(const Follower& one) { return is_linked(one) && one.kind == Kind::observer; }
 
 inline void move_to(Follower& one, Place place) {
   one.place = place;
@@ -102,14 +102,14 @@ inline Outcome take_all(const Move& m) { return take(m, is_linked); }
 
 inline Outcome change(const Move& m) {
   for (Follower& one : m.state.followers) {
-    if (watches(one) && one.saw == Saw::open) one.saw = Saw::stale;
+    if (observes(one) && one.saw == Saw::open) one.saw = Saw::stale;
   }
-  m.me = {At::read_watchers};
+  m.me = {At::read_observers};
   return 0;
 }
 
-inline Outcome read_watchers(const Move& m) { return read(m, watches, At::take_watchers); }
-inline Outcome take_watchers(const Move& m) { return take(m, watches); }
+inline Outcome read_observers(const Move& m) { return read(m, observes, At::take_observers); }
+inline Outcome take_observers(const Move& m) { return take(m, observes); }
 
 inline constexpr auto all_rules = std::to_array<Twin::Rule>({
     {At::idle, "Link", link},
@@ -121,8 +121,8 @@ inline constexpr auto all_rules = std::to_array<Twin::Rule>({
     {At::look, "Look", look},
     {At::read_followers, "ReadFollowers", read_followers},
     {At::take_all, "TakeAll", take_all},
-    {At::read_watchers, "ReadWatchers", read_watchers},
-    {At::take_watchers, "TakeWatchers", take_watchers},
+    {At::read_observers, "ReadObservers", read_observers},
+    {At::take_observers, "TakeObservers", take_observers},
 });
 
 }  // namespace ctlpool::spec::waits

@@ -31,12 +31,17 @@ inline constexpr auto wrong_actions = std::to_array<WrongAction<Twin>>({
        chosen(m) = kept;
        return outcome;
      }},
-    {"change_tells_all", "TakeWatchers",
-     [](const Move& m, const Twin::Rule& /*right*/) { return take_all(m); }},
+    {"change_tells_all", "TakeObservers",
+     [](const Move& m, const Twin::Rule& right) {
+       for (Follower& one : m.state.followers) {
+         if (is_linked(one)) move_to(one, Place::taken);
+       }
+       return right.perform(m);
+     }},
     {"dependent_does_not_look", "Look", blind_look},
     {"sleeper_does_not_look", "Look", blind_look},
-    {"change_tells_nobody", "ReadWatchers",
-     [](const Move& m, const Twin::Rule& /*right*/) { return read(m, watches, At::idle); }},
+    {"change_tells_nobody", "ReadObservers",
+     [](const Move& m, const Twin::Rule& /*right*/) { return read(m, observes, At::idle); }},
 });
 
 }  // namespace ctlpool::spec::waits

@@ -12,7 +12,7 @@
 namespace ctlpool::spec::waits {
 namespace {
 
-constexpr std::array kind_names{"dependent", "sleeper", "watcher"};
+constexpr std::array kind_names{"dependent", "sleeper", "observer"};
 
 struct Setup : RuleSetup<Twin> {
   explicit Setup(const Config& config)
@@ -24,7 +24,7 @@ struct Setup : RuleSetup<Twin> {
 
   [[nodiscard]] std::vector<Choice> choices(const State& /*state*/, Small /*thread*/,
                                             const Twin::Rule& rule) const {
-    if (rule.name == "Change" && !kinds.contains("watcher")) return {};
+    if (rule.name == "Change" && !kinds.contains("observer")) return {};
     if (rule.name == "Unlink" || rule.name == "TakeOwn" || rule.name == "Call") {
       return each_task(constants.followers);
     }
@@ -43,8 +43,8 @@ struct Setup : RuleSetup<Twin> {
                        spelled(one.saw, std::array{"nothing", "open", "over", "stale"}));
     };
     const auto thread = [](const Thread& one) {
-      constexpr std::array places{"Idle",    "Look",         "ReadFollowers",
-                                  "TakeAll", "ReadWatchers", "TakeWatchers"};
+      constexpr std::array places{"Idle",    "Look",          "ReadFollowers",
+                                  "TakeAll", "ReadObservers", "TakeObservers"};
       return record_of(spelled(one.at, places), one.follower);
     };
     return spaced(sequence_of(std::span(state.followers).first(constants.followers), follower),

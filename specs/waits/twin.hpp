@@ -10,11 +10,11 @@
 namespace ctlpool::spec::waits {
 
 /// Numbered as the kernel's step events report them.
-enum class Kind : Small { dependent, sleeper, watcher };
+enum class Kind : Small { dependent, sleeper, observer };
 
 enum class Place : Small { none, linked, taken };
 enum class Saw : Small { nothing, open, over, stale };
-enum class At : Small { idle, look, read_followers, take_all, read_watchers, take_watchers };
+enum class At : Small { idle, look, read_followers, take_all, read_observers, take_observers };
 
 inline constexpr std::size_t most_followers = 8;
 

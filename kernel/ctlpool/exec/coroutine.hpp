@@ -44,7 +44,7 @@ class Hop final : public LibraryTask<Sync> {
     const Offering offering(*this);
     const std::exception_ptr error = capture([&] {
       if (future_) future_->inputs()->add(*this, [] {});
-      const TaskSource source(MovingSource{this->entry.item});
+      const MovingSource source{this->entry.item};
       const bool blocks = pool.policy() == Rejection::block;
       Submitter<Sync>(pool, {}).dispatch(source, {.purpose = blocks ? &offering : nullptr});
       if (!this->entry.item || pool.admit_overflow(this->entry, {})) return;
@@ -76,7 +76,7 @@ class Hop final : public LibraryTask<Sync> {
 
     /// A worker that waits for the hop makes no room for it, so then it goes to the overflow.
     [[nodiscard]] Needs needs() const noexcept override {
-      is_awaited = is_awaited || hop.is_watched();
+      is_awaited = is_awaited || hop.is_observed();
       return is_awaited ? Needs::nothing : Needs::no_worker;
     }
 

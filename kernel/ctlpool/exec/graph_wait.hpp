@@ -9,14 +9,14 @@
 #include <utility>
 #include <vector>
 
+#include "observed_graph.hpp"
 #include "wait.hpp"
-#include "watched_graph.hpp"
 
 namespace ctlpool::detail {
 
 template <class Sync>
 class GraphWait : public Wait<Sync> {
-  using Graph = WatchedGraph<Sync>;
+  using Graph = ObservedGraph<Sync>;
   using Node = Ref<typename Graph::Node>;
 
  public:

@@ -35,7 +35,7 @@ class Follower : public Deferred {
   enum class Kind : std::uint8_t {
     dependent,  ///< Is called at the end, through the Notifier.
     sleeper,    ///< A thread, which is woken at the end instead of being called.
-    watcher,    ///< Is called at the end or at any new work or input, and only wakes a thread.
+    observer,   ///< Is called at the end or at any new work or input, and only wakes a thread.
   };
 
   explicit Follower(Kind kind = Kind::dependent) noexcept : kind_(kind) {}
@@ -125,8 +125,8 @@ class Waitable : public RefCounted<Sync>, public Awaited {
   }
 
   [[nodiscard]] bool is_followed() const noexcept { return linked_kinds_.load() != 0; }
-  [[nodiscard]] bool is_watched() const noexcept {
-    return (linked_kinds_.load() & bit(Kind::watcher)) != 0;
+  [[nodiscard]] bool is_observed() const noexcept {
+    return (linked_kinds_.load() & bit(Kind::observer)) != 0;
   }
 
   [[nodiscard]] bool has_one_dependent() const noexcept {
@@ -153,9 +153,9 @@ class Waitable : public RefCounted<Sync>, public Awaited {
   /// After it has gained work or an input.
   void tell_change() noexcept {
     subject_.step("Wait.Change");
-    const bool has_watcher = is_watched();
-    subject_.step("Wait.ReadWatchers", has_watcher);
-    if (has_watcher) tell(false);
+    const bool has_observer = is_observed();
+    subject_.step("Wait.ReadObservers", has_observer);
+    if (has_observer) tell(false);
   }
 
  protected:
@@ -195,7 +195,7 @@ class Waitable : public RefCounted<Sync>, public Awaited {
 
   void publish_lists() noexcept {
     unsigned kinds = 0;
-    for (const Kind kind : {Kind::dependent, Kind::sleeper, Kind::watcher}) {
+    for (const Kind kind : {Kind::dependent, Kind::sleeper, Kind::observer}) {
       if (lists_.read()[index(kind)].size() != 0) kinds |= bit(kind);
     }
     linked_kinds_.store(kinds);
@@ -210,15 +210,15 @@ class Waitable : public RefCounted<Sync>, public Awaited {
 
   CTLPOOL_NOINLINE void tell(bool has_ended) noexcept {
     Lock lock(mutex_);
-    DeferredList watchers = take(Kind::watcher);
+    DeferredList observers = take(Kind::observer);
     DeferredList dependents = has_ended ? take(Kind::dependent) : DeferredList();
     const bool has_sleeper = has_ended && !take(Kind::sleeper).empty();
     publish_lists();
-    subject_.step(has_ended ? "Wait.TakeAll" : "Wait.TakeWatchers");
+    subject_.step(has_ended ? "Wait.TakeAll" : "Wait.TakeObservers");
     lock.unlock();  // or a waiter that takes this thread's CPU would block on it
 
     if (has_sleeper) ended_.notify_all();
-    while (Deferred* watcher = watchers.pop()) watcher->call();
+    while (Deferred* observer = observers.pop()) observer->call();
     if (dependents.empty()) return;
     Notifier<Sync>::with(*link_, [&](Notifier<Sync>& notifier) {
       while (Deferred* dependent = dependents.pop()) notifier.calls.push(*dependent);

@@ -17,15 +17,15 @@
 namespace ctlpool::detail {
 
 template <class Sync>
-class WatchedGraph {
+class ObservedGraph {
   struct Inbox;
 
  public:
   /// Other threads only call it, and so put it in the inbox.
   struct Node final : Follower<Sync>, RefCounted<Sync> {
-    Node(Ref<Waitable<Sync>> watched, Ref<Inbox> its) noexcept
-        : Follower<Sync>(Follower<Sync>::Kind::watcher),
-          target(std::move(watched)),
+    Node(Ref<Waitable<Sync>> observed, Ref<Inbox> its) noexcept
+        : Follower<Sync>(Follower<Sync>::Kind::observer),
+          target(std::move(observed)),
           inbox(std::move(its)) {}
 
     void notify() noexcept override { Ref<Inbox>(inbox)->receive(*this); }
@@ -43,19 +43,19 @@ class WatchedGraph {
     std::size_t dependents = 0;
     std::uint64_t last_search = 0;
     bool is_needed = false;  // some path to it passes no `any`
-    bool is_watching = false;
+    bool is_observing = false;
     bool is_held = false;  // further down this thread's stack
     bool is_stuck = false;
   };
 
-  WatchedGraph(Waitable<Sync>& root, bool is_needed)
+  ObservedGraph(Waitable<Sync>& root, bool is_needed)
       : root_(node_for(Ref<Waitable<Sync>>::to(root))) {
     root_->is_needed = is_needed;
     root_->dependents = 1;
   }
-  WatchedGraph(const WatchedGraph&) = delete;
-  WatchedGraph& operator=(const WatchedGraph&) = delete;
-  ~WatchedGraph() {
+  ObservedGraph(const ObservedGraph&) = delete;
+  ObservedGraph& operator=(const ObservedGraph&) = delete;
+  ~ObservedGraph() {
     while (Node* node = by_age_.top()) forget(*Ref<Node>::to(*node)).clear();
     for (DeferredList told = inbox_->take(true); !told.empty();) receive_from(told);
   }
@@ -154,7 +154,7 @@ class WatchedGraph {
   /// Takes over the share that its target had.
   static Ref<Node> receive_from(DeferredList& told) noexcept {
     Ref<Node> node(static_cast<Node*>(told.pop()));
-    node->is_watching = false;
+    node->is_observing = false;
     return node;
   }
 
@@ -167,12 +167,12 @@ class WatchedGraph {
     return node;
   }
 
-  /// Watches it, and only then reads it. False if it is over.
+  /// Observes it, and only then reads it. False if it is over.
   bool visit(Node& node) {
     Waitable<Sync>& target = *node.target;
     const bool is_root = &node == root_.get();
     bool is_over = !is_root && target.is_over();
-    if (!is_over && !std::exchange(node.is_watching, true)) {
+    if (!is_over && !std::exchange(node.is_observing, true)) {
       node.retain();
       is_over = target.follow(node) && !is_root;
     }
@@ -233,7 +233,7 @@ class WatchedGraph {
   std::vector<Ref<Node>> forget(Node& node) noexcept {
     nodes_.erase(node.target.get());
     by_age_.remove(node);
-    if (node.is_watching && node.target->unlink(node)) node.release();
+    if (node.is_observing && node.target->unlink(node)) node.release();
     node.target = {};
     return std::move(node.inputs);
   }
