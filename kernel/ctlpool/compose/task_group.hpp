@@ -57,7 +57,7 @@ class BasicTaskGroup {
     if constexpr (detail::TakesToken<Body> || detail::is_future<detail::ResultOf<F>>) {
       add(adapted(std::forward<F>(body)), !detail::TakesToken<Body>);
     } else {
-      if (&link().thread_slot() != maker_ || !suits_this_thread(group)) {
+      if (!is_maker() || !suits(makers_runner(), group)) {
         return add(Task(std::forward<F>(body)), true);
       }
       const MakersTask counted(*this);
@@ -90,13 +90,13 @@ class BasicTaskGroup {
     MakersTask& operator=(const MakersTask&) = delete;
     ~MakersTask() {
       Group* shared = group_.group_.load();
-      const bool is_awaited = shared != nullptr && shared->is_followed();
-      is_awaited ? end_and_tell(*shared) : group_.makers_tasks_.end(before_);
+      shared != nullptr ? end_and_tell(*shared) : group_.makers_tasks_.end(before_);
     }
 
    private:
     CTLPOOL_NOINLINE void end_and_tell(Group& shared) const noexcept {
-      if (before_ != 0 || shared.unfinished() != 0) return group_.makers_tasks_.end(before_);
+      const bool ends_a_wait = shared.is_followed() && before_ == 0 && shared.unfinished() == 0;
+      if (!ends_a_wait) return group_.makers_tasks_.end(before_);
       const auto kept = detail::Ref<Group>::to(shared);
       group_.makers_tasks_.end(before_);
       shared.tell_end();
@@ -110,6 +110,14 @@ class BasicTaskGroup {
   [[nodiscard]] Runner* runner() const noexcept {
     return detail::PermitHolder<Sync>::runner_here(link());
   }
+  /// The first test is quicker, and fails only in another shared library than the pool's.
+  [[nodiscard]] bool is_maker() const noexcept {
+    return &Sync::thread_slot() == maker_ || &link().thread_slot() == maker_;
+  }
+  /// runner(), for the thread that made the group.
+  [[nodiscard]] Runner* makers_runner() const noexcept {
+    return detail::PermitHolder<Sync>::runner_in(*maker_, link());
+  }
   [[nodiscard]] bool is_on_worker() const noexcept { return runner() != nullptr; }
 
   /// The maker's tasks first, since one of those may share the group before it ends.
@@ -120,8 +128,7 @@ class BasicTaskGroup {
   /// Whether a task should run inside run(). The pool should have a task for each worker without
   /// one, and one to spare. A group that has posted before is likely to be a flat one, whose maker
   /// would be missed while it ran a task.
-  [[nodiscard]] bool suits_this_thread(const Group* group) const noexcept {
-    const Runner* worker = runner();
+  [[nodiscard]] bool suits(const Runner* worker, const Group* group) const noexcept {
     if (worker == nullptr) return false;
     const std::size_t workers = pool_.lifecycle().load().count();
     return pool_.group_load.load() > workers &&
@@ -137,9 +144,7 @@ class BasicTaskGroup {
     return group_.compare_exchange_strong(existing, made.get()) ? *made.disown() : *existing;
   }
 
-  [[nodiscard]] bool is_where_made() const noexcept {
-    return &link().thread_slot() == maker_ && *maker_ == made_in_;
-  }
+  [[nodiscard]] bool is_where_made() const noexcept { return is_maker() && *maker_ == made_in_; }
 
   CTLPOOL_NOINLINE void fail(const std::exception_ptr& error) { shared().cancel(error); }
 
@@ -182,7 +187,7 @@ class BasicTaskGroup {
     require_open(InGroup::here(link()));
     const auto group = detail::Ref<Group>::to(shared());
     const unsigned depth = InGroup::depth_here(link());
-    if (!may_run_here || !suits_this_thread(group.get())) {
+    if (!may_run_here || !suits(runner(), group.get())) {
       Admission admission = group->post(task, terms(), [](auto& /*posting*/) {});
       if (admission.reason() == Refusal::saturated &&
           (!may_run_here || depth >= detail::most_nesting)) {
@@ -227,7 +232,7 @@ class BasicTaskGroup {
 
   /// Where it was made, the calling thread is in none of its tasks, however deep that is.
   [[nodiscard]] bool is_inside(const Group& group) const noexcept {
-    if (&link().thread_slot() == maker_ && makers_tasks_.has_any()) return true;
+    if (is_maker() && makers_tasks_.has_any()) return true;
     for (const InGroup* one = InGroup::here(link()); one != nullptr; one = one->enclosing()) {
       if (one->group == &group) return true;
       if (is_where_made()) break;

@@ -154,7 +154,11 @@ struct PermitHolder : Presence<Sync> {
 
   /// Null unless the calling thread may run that pool's tasks.
   [[nodiscard]] static Runner<Sync>* runner_here(const PoolLink<Sync>& link) noexcept {
-    const PermitHolder* holder = here(link);
+    return runner_in(link.thread_slot(), link);
+  }
+  [[nodiscard]] static Runner<Sync>* runner_in(void* slot, const PoolLink<Sync>& link) noexcept {
+    const PermitHolder* holder = holding(Presence<Sync>::find(static_cast<Presence<Sync>*>(slot),
+                                                              &link, Role::worker, Role::starting));
     return holder != nullptr ? holder->runner : nullptr;
   }
 
