@@ -36,6 +36,30 @@ void hop(Queue queue) {
   trial.finish();
 }
 
+/// The blocked thread has been woken for a slot, but a newcomer takes both the slot and its turn.
+void robbed_hop() {
+  Guarded<unsigned> runs;
+  Trial trial({.core_size = 1, .queue = Queue::bounded(1), .rejection = Rejection::block},
+              Spec::does_not_cover);
+  Promise<void, ModelSync> promise;
+  const Result coroutine = hops_after(*trial, promise.future(), runs);
+  Job& first = trial.held_job("first task");
+  Job& waiter = trial.job("waiting task");
+  waiter.action = [&] { coroutine.get(); };
+  set_up([&] {
+    trial.execute(first);
+    trial.execute(waiter);
+  });
+  relying_on("WaitEnds", [&] {
+    race(Actor("producer", [&] { promise.set_value(); }), Actor("newcomer", [&] {
+           settle();
+           first.released.open();
+           for (int task = 0; task < 2; ++task) trial->execute([] {});
+         }));
+  });
+  trial.finish();
+}
+
 /// The continuation's task is an input before it is queued, so the worker may see it in between.
 void continuation() {
   Trial trial({.core_size = 1}, Spec::does_not_cover);
@@ -94,6 +118,8 @@ const Model hop_model({"wait_against_change.hop", promises, {.preemptions = 2}},
                       [] { hop(Queue::unbounded()); });
 const Model full_model({"wait_against_change.blocked_hop", promises, {.preemptions = 2}},
                        [] { hop(Queue::handoff()); });
+const Model robbed_model({"wait_against_change.robbed_hop", promises, {.preemptions = 1}},
+                         robbed_hop);
 const Model then_model({"wait_against_change.then", promises, {.preemptions = 2}}, continuation);
 const Model resort_model({"wait_against_change.last_resort", promises, {.preemptions = 2}},
                          last_resort);

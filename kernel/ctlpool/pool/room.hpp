@@ -47,9 +47,19 @@ class Room {
     changed_.notify_one();
   }
 
-  /// For a change that concerns every waiter, or one in particular.
+  /// For a change that any waiter will see, and pass on. It leaves out those that have a ticket.
   void wake_all() noexcept {
     if (is_wanted("RoomOfferAll")) wake_everyone();
+  }
+
+  /// For a change that concerns one in particular, whose ticket a newcomer might take.
+  CTLPOOL_RARE void wake_everyone() noexcept {
+    Lock lock(mutex_);
+    set_unserved(0);
+    counts_.write() = {.epoch = counts_.read().epoch + 1};
+    tell("RoomWakeAll");
+    lock.unlock();
+    changed_.notify_all();
   }
 
  private:
@@ -141,15 +151,6 @@ class Room {
   void set_unserved(std::size_t unserved) noexcept {
     counts_.write().unserved = unserved;
     wanted_.store(unserved != 0);
-  }
-
-  CTLPOOL_RARE void wake_everyone() noexcept {
-    Lock lock(mutex_);
-    set_unserved(0);
-    counts_.write() = {.epoch = counts_.read().epoch + 1};
-    tell("RoomWakeAll");
-    lock.unlock();
-    changed_.notify_all();
   }
 
   typename Sync::template Atomic<bool> wanted_{false};  // written under mutex_
