@@ -6,7 +6,7 @@ set(executor options growth shutdown rejection futures invoke timers waiting rec
              coroutines reentry rare_paths)
 set(process memory bursts lifetimes inheritance threads)
 set(faults fault_races fault_errors fault_resources)
-set(compose continuations followers waiters groups loops graphs sharing follow_ups corners asio)
+set(compose continuations followers waiters groups loops graphs sharing follow_ups corners hardship asio)
 set(jdk trace_format)
 
 foreach(folder parts executor process faults compose jdk)

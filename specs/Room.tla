@@ -46,9 +46,10 @@ RoomOffer(t, e) ==
 
 RoomTicket(t) == SetsRoom(t, [pool.room EXCEPT !.tickets = IF RoomWanted THEN @ + 1 ELSE @], <<>>)
 
-\* For a change that concerns every waiter.
+\* For a change that concerns every waiter, or one in particular. It goes also to those that have a
+\* ticket, which a newcomer might take.
 RoomOfferAll(t, e) ==
-  Reads(t, When(RoomWanted, Step("RoomWakeAll"))
+  Reads(t, When(Waiting(pool.room.waiters) > 0, Step("RoomWakeAll"))
            \o When(e.at = "WakeOrCount", Step("ResizeCountQueue")))
 
 RoomWakeAll(t) == SetsRoom(t, EmptyRoom, <<>>)

@@ -84,7 +84,7 @@ FAULTS = {
         'Step("WakeAll") \\o OfferAll', 'Step("WakeAll")'),
     "change_wakes_no_waiter": Fault(
         "room_resize", "FindsRoom", ["FindsRoom"], "Room",
-        'When(RoomWanted, Step("RoomWakeAll"))', "<<>>"),
+        'When(Waiting(pool.room.waiters) > 0, Step("RoomWakeAll"))', "<<>>"),
     "turn_not_passed_on": Fault(
         "large/room_passed_on", "FindsRoom", ["FindsRoom"], "Room",
         'When(RoomWanted, Step("RoomTicket"))',

@@ -57,9 +57,10 @@ inline Outcome room_ticket(const Move& m) {
 /// For a change that concerns every waiter.
 inline Outcome room_offer_all(const Move& m) {
   if (!m.constants.may_block) return disabled;
-  m.then({when(m.pool.room.is_wanted(), {At::room_wake_all}),
+  const bool has_waiters = m.pool.room.waiting() != 0;
+  m.then({when(has_waiters, {At::room_wake_all}),
           when(m.now.at == At::wake_or_count, {At::resize_count_queue})});
-  return m.pool.room.is_wanted();
+  return has_waiters;
 }
 
 inline Outcome room_wake_all(const Move& m) {

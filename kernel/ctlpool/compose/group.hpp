@@ -170,10 +170,7 @@ class Group final : public Waitable<Sync> {
     if (!outcome.cancel(error)) return;
     withdraw_all();
     outcome.request_stop();
-    (void)capture([&] {
-      std::uint64_t none = 0;
-      for (const Ref<Waitable<Sync>>& input : inputs_.since(none)) input->cancel_as_input();
-    });
+    inputs_.cancel_each();
   }
 
   /// Destroys the tasks that have not started.

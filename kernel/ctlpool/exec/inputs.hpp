@@ -48,6 +48,21 @@ class Inputs {
     }
   }
 
+  /// It allocates nothing, since it may be what lets a destructor return.
+  void cancel_each() noexcept {
+    Input* doomed = nullptr;
+    Lock lock(mutex_);
+    for (Input* one = state_.read().list.top(); one != nullptr; one = one->links.older) {
+      if (std::exchange(one->is_doomed, true)) continue;
+      one->retain();
+      one->next_doomed = std::exchange(doomed, one);
+    }
+    lock.unlock();
+    while (doomed != nullptr) {
+      Ref<Input>(std::exchange(doomed, doomed->next_doomed))->source->cancel_as_input();
+    }
+  }
+
   /// Those that came after the first `known`, which it raises, and that may not have ended.
   [[nodiscard]] Sources since(std::uint64_t& known) const {
     Sources sources;
@@ -88,6 +103,8 @@ class Inputs {
     const Ref<Waitable<Sync>> source;
     std::uint64_t number = 0;
     StackLinks<Input> links;
+    Input* next_doomed = nullptr;
+    bool is_doomed = false;
   };
 
   template <class Action>

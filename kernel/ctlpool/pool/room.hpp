@@ -12,7 +12,7 @@ namespace ctlpool::detail {
 /// Where submitters wait for a full pool. It is an EventCount that can also wake just one: each
 /// free slot becomes a ticket, which any waiter may take, and which obliges it to try again.
 ///
-/// A waiter sets `wanted_` and then tries; whoever makes room then reads `wanted_`.
+/// A waiter sets `waiters_` and then tries; whoever makes room then reads `waiters_`.
 template <class Sync>
 class Room {
  public:
@@ -35,31 +35,22 @@ class Room {
   }
 
   /// The two halves of offer_one(), for a caller that must release a lock between them.
-  [[nodiscard]] bool has_taker() const noexcept { return is_wanted("RoomOffer"); }
+  [[nodiscard]] bool has_taker() const noexcept { return has("RoomOffer", Waiters::unserved); }
 
   CTLPOOL_RARE void wake_one() noexcept {
     Lock lock(mutex_);
-    if (counts_.read().unserved == 0) return tell("RoomTicket");
-    set_unserved(counts_.read().unserved - 1);
+    if (counts_.read().unserved == 0) return publish("RoomTicket");
+    --counts_.write().unserved;
     ++counts_.write().tickets;
-    tell("RoomTicket");
+    publish("RoomTicket");
     lock.unlock();
     changed_.notify_one();
   }
 
-  /// For a change that any waiter will see, and pass on. It leaves out those that have a ticket.
+  /// For a change that concerns every waiter, or one in particular. A ticket would not do for that
+  /// one, since a newcomer may take it.
   void wake_all() noexcept {
-    if (is_wanted("RoomOfferAll")) wake_everyone();
-  }
-
-  /// For a change that concerns one in particular, whose ticket a newcomer might take.
-  CTLPOOL_RARE void wake_everyone() noexcept {
-    Lock lock(mutex_);
-    set_unserved(0);
-    counts_.write() = {.epoch = counts_.read().epoch + 1};
-    tell("RoomWakeAll");
-    lock.unlock();
-    changed_.notify_all();
+    if (has("RoomOfferAll", Waiters::served)) wake_everyone();
   }
 
  private:
@@ -71,6 +62,8 @@ class Room {
     std::size_t tickets = 0;
     std::uint64_t epoch = 0;
   };
+
+  enum class Waiters : std::uint8_t { none, served, unserved };
 
   class Waiter {
    public:
@@ -104,18 +97,18 @@ class Room {
     bool has_left_ = false;
   };
 
-  [[nodiscard]] bool is_wanted(const char* action) const noexcept {
-    const bool wanted = wanted_.load();
-    Sync::step(action, wanted);
-    return wanted;
+  [[nodiscard]] bool has(const char* action, Waiters least) const noexcept {
+    const bool has_such = waiters_.load() >= least;
+    Sync::step(action, has_such);
+    return has_such;
   }
 
-  // From here to set_unserved(), the caller holds mutex_.
+  // From here to publish(), the caller holds mutex_.
 
   /// Returns the epoch.
   std::uint64_t join() noexcept {
-    set_unserved(counts_.read().unserved + 1);
-    tell("RoomJoin");
+    ++counts_.write().unserved;
+    publish("RoomJoin");
     return counts_.read().epoch;
   }
 
@@ -126,7 +119,7 @@ class Room {
       if (counts.tickets == 0) return false;
       --counts.tickets;
     }
-    tell("RoomWoken");
+    publish("RoomWoken");
     return true;
   }
 
@@ -135,25 +128,30 @@ class Room {
     Counts& counts = counts_.write();
     if (counts.epoch == epoch) {
       if (counts.unserved != 0) {
-        set_unserved(counts.unserved - 1);
+        --counts.unserved;
       } else {
         --counts.tickets;
       }
     }
-    tell("RoomLeave");
+    publish("RoomLeave");
   }
 
-  void tell(const char* action) const noexcept {
-    const Counts& counts = counts_.read();
+  void publish(const char* action) noexcept {
+    const Counts counts = counts_.read();
+    const Waiters otherwise = counts.tickets != 0 ? Waiters::served : Waiters::none;
+    waiters_.store(counts.unserved != 0 ? Waiters::unserved : otherwise);
     Sync::step(action, counts.unserved + (std::uint64_t{counts.tickets} << 32U));
   }
 
-  void set_unserved(std::size_t unserved) noexcept {
-    counts_.write().unserved = unserved;
-    wanted_.store(unserved != 0);
+  CTLPOOL_RARE void wake_everyone() noexcept {
+    Lock lock(mutex_);
+    counts_.write() = {.epoch = counts_.read().epoch + 1};
+    publish("RoomWakeAll");
+    lock.unlock();
+    changed_.notify_all();
   }
 
-  typename Sync::template Atomic<bool> wanted_{false};  // written under mutex_
+  typename Sync::template Atomic<Waiters> waiters_{Waiters::none};  // written under mutex_
   typename Sync::Mutex mutex_;
   typename Sync::Condition changed_;
   typename Sync::template Guarded<Counts> counts_;  // guarded by mutex_

@@ -62,7 +62,7 @@ class Stall {
   void announce() const {
     if (stalls_ == nullptr) return;
     const Progress progress = stalls_->progress();
-    if (progress == Progress::all_wait) stalls_->wake_each_helper();
+    if (progress == Progress::all_wait) stalls_->wake_helpers();
     if (progress == Progress::deadlock && !stalls_->has_deserter()) {
       raise_misuse("deadlock: every worker would be waiting for a task of its own pool");
     }
@@ -102,10 +102,15 @@ class Stalls {
     return progress;
   }
 
-  /// After a worker has left, since one of the others may now be alone. A helper is counted before
-  /// it asks that.
+  /// After a worker has begun to wait or has left, since one of them may now be alone. A helper is
+  /// counted before it asks that.
   CTLPOOL_RARE void wake_helpers() noexcept {
-    helpers_.load() == 0 ? room_.wake_all() : wake_each_helper();
+    room_.wake_all();
+    if (helpers_.load() == 0) return;
+    const Lock lock(mutex_);
+    for (const Stall<Sync>* one = members_.read().stack.top(); one; one = one->links_.older) {
+      if (one->can_help_) one->awaited_.wake();
+    }
   }
 
   /// A task has called exit(). Those who wait for it go on waiting, for the process to end.
@@ -120,15 +125,6 @@ class Stalls {
     IntrusiveStack<Stall<Sync>, &Stall<Sync>::links_> stack;
     std::uint32_t permits = 0;
   };
-
-  /// Also whoever waits for room with a task that a stalled worker needs.
-  CTLPOOL_RARE void wake_each_helper() noexcept {
-    room_.wake_everyone();
-    const Lock lock(mutex_);
-    for (const Stall<Sync>* one = members_.read().stack.top(); one; one = one->links_.older) {
-      if (one->can_help_) one->awaited_.wake();
-    }
-  }
 
   CTLPOOL_NOINLINE void add(Stall<Sync>& stall) noexcept {
     const Lock lock(mutex_);
