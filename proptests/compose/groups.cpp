@@ -106,8 +106,8 @@ TEST_CASE("An exception from a task that ran at once waits for wait()", "[groups
 }
 
 TEST_CASE("A group times out and is cancelled alone", "[groups]") {
-  ThreadPool pool(presets::single_thread());
   Journal journal;
+  ThreadPool pool(presets::single_thread());
   Gate started;
   started.open();
   TaskGroup other(pool);

@@ -82,6 +82,16 @@ TEST_CASE("A group's task that may not run inside run() is refused with no threa
         Refusal::no_thread);
 }
 
+TEST_CASE("A task may be one that can only be copied", "[hardship]") {
+  struct CopyOnly {
+    CopyOnly() = default;
+    CopyOnly(const CopyOnly&) = default;
+    CopyOnly(CopyOnly&&) = delete;
+    int operator()() const { return 1; }
+  } const body;
+  CHECK(ThreadPool(presets::fixed(1)).submit(body).get() == 1);
+}
+
 TEST_CASE("A continuation on timers that are shut down is cancelled", "[hardship]") {
   ScheduledPool timers({.core_size = 1});
   Promise<int> promise;

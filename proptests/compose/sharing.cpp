@@ -121,8 +121,8 @@ TEST_CASE("A worker posts a few of a group's tasks, and runs the rest at once", 
 }
 
 TEST_CASE("With a deadline, a worker leaves a group's task to the pool", "[sharing]") {
-  ControlledPool pool(presets::single_thread());
   Journal journal;
+  ControlledPool pool(presets::single_thread());
   Tasks group(pool);
   pool.execute(Action([&] {
     group.run(journal.task("task"));
@@ -137,8 +137,8 @@ TEST_CASE("With a deadline, a worker leaves a group's task to the pool", "[shari
 }
 
 TEST_CASE("A worker that waits for any of several runs one only if no other can", "[sharing]") {
-  ControlledPool pool(presets::fixed(2));
   Journal journal;
+  ControlledPool pool(presets::fixed(2));
   Promise<void, ControlledSync> quick;
   Gate gate;
   const Handle other = pool.submit(Action([hold = gate.task(), late = quick.future()] {
@@ -191,8 +191,8 @@ TEST_CASE("That includes a timer that is due at this very moment", "[sharing]") 
 }
 
 TEST_CASE("It runs no timer before its time, and no periodic one", "[sharing]") {
-  ControlledTimers pool(presets::single_thread());
   Journal journal;
+  ControlledTimers pool(presets::single_thread());
   const bool repeats = GENERATE(false, true);
   Handle timer;
   pool.execute(Action([&] {
@@ -232,8 +232,8 @@ void for_group(ControlledPool& pool, const Action& task, const Action& is_taken)
 TEST_CASE("A blocked worker runs its task itself once the other waits, in any way", "[sharing]") {
   const Wait wait = GENERATE(&for_future, &for_composed, &for_group);
   const bool blocks_first = GENERATE(false, true);
-  ControlledPool pool({.core_size = 2, .queue = Queue::handoff(), .rejection = Rejection::block});
   Journal journal;
+  ControlledPool pool({.core_size = 2, .queue = Queue::handoff(), .rejection = Rejection::block});
   Gate waiter;
   Gate submitter;
   const Action submits = [&, hold = submitter.task()] {

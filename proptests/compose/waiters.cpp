@@ -197,8 +197,8 @@ TEST_CASE("Work that a race could do without is run once something needs it", "[
 }
 
 TEST_CASE("The only worker runs the timers of a composed future as each comes due", "[waiters]") {
-  ScheduledPool pool(presets::single_thread());
   Journal journal;
+  ScheduledPool pool(presets::single_thread());
   const Action waits = [&] {
     when_all(std::vector{pool.schedule(100ms, journal.task("late")),
                          pool.schedule(1ms, journal.task("soon"))})
