@@ -30,7 +30,7 @@ struct Setup : RuleSetup<Twin> {
     }
     if (rule.name != "Link") return {Choice()};
     std::vector<Choice> allowed;
-    for (Small kind = 0; kind < kind_names.size(); ++kind) {
+    for (Small kind = 0; kind < Small{kind_names.size()}; ++kind) {
       if (kinds.contains(kind_names.at(kind))) allowed.push_back({kind});
     }
     return allowed;
