@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=bash disable=SC2154
-# ./run matrix: one row for each preset named matrix-ROW. Sourced by ./run.
+# ./run matrix: one row for each preset named matrix-ROW, and the checker with newer compilers. Sourced by ./run.
 
 catch3_prefix=${CTLPOOL_CATCH3_PREFIX:-$build/catch3}
 export CTLPOOL_ZIG=${CTLPOOL_ZIG:-$build/zig/bin/zig}
@@ -9,11 +9,12 @@ export ZIG_GLOBAL_CACHE_DIR=${ZIG_GLOBAL_CACHE_DIR:-$build/zig-cache}
 export WINEPREFIX=$build/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe='
 skipped=77
 
-# from_conda PACKAGE PREFIX OTHERWISE
+# from_conda PACKAGES PREFIX OTHERWISE
 from_conda() {
-  command -v micromamba >/dev/null || fail "install micromamba, or set $3"
+  command -v micromamba >/dev/null || fail "install micromamba, or $3"
   echo "== Installing $1 from conda-forge into $2"
-  micromamba create --yes --quiet --prefix "$2" --channel conda-forge "$1"
+  # shellcheck disable=SC2086 # one word for each package
+  micromamba create --yes --quiet --prefix "$2" --channel conda-forge $1
 }
 
 # need_version ENTRIES...: as need, but a release of Debian that lacks the first skips the row.
@@ -40,12 +41,12 @@ prepare_row() {
       ;;
     musl | macos | freebsd)
       command -v "$CTLPOOL_ZIG" >/dev/null ||
-        from_conda 'zig=0.15' "$build/zig" "CTLPOOL_ZIG to the path of zig"
+        from_conda 'zig=0.15' "$build/zig" "set CTLPOOL_ZIG to the path of zig"
       ;;
     catch3)
       need "${test_packages[@]}"
       [[ -d $catch3_prefix/lib/cmake/Catch2 ]] ||
-        from_conda 'catch2>=3' "$catch3_prefix" "CTLPOOL_CATCH3_PREFIX to where Catch2 3 is installed"
+        from_conda 'catch2>=3' "$catch3_prefix" "set CTLPOOL_CATCH3_PREFIX to where Catch2 3 is installed"
       ;;
   esac
 }
@@ -60,7 +61,23 @@ start_wine() {
   wine wineboot &>"$build/wine.log" || fail "wine does not start; see $build/wine.log"
 }
 
+# check_with PREFIX COMPILER PACKAGES...: the checker's twins and litmus tests, through its wrapper.
+check_with() {
+  local prefix=$1 tests=$root/check/tests
+  need "${check_packages[@]}"
+  [[ -x $prefix/bin/${2%% *} ]] || from_conda "${*:3}" "$prefix" "install ${*:3} in $prefix"
+  export CTLPOOL_CHECK_CACHE=$build/check PROGRAMS=$prefix/programs
+  echo "== Building $PROGRAMS"
+  CTLPOOL_CXX="'$prefix'/bin/$2" "$root/check/bin/ctlpool-c++" -std=c++23 "$tests"/programs/*.cpp \
+    -o "$PROGRAMS" || return
+  $compile_only || { python3 "$tests/test_twins.py" && python3 "$tests/test_litmus.py"; }
+}
+
 run_row() {
+  case $1 in
+    check-gcc16) check_with "$build/gcc16" g++ gxx=16; return ;;
+    check-libcxx21) check_with "$build/libcxx21" 'clang++ -stdlib=libc++' clangxx=21 libcxx-devel=21; return ;;
+  esac
   prepare_row "$1" || return
   if [[ $1 == catch3 ]]; then
     # conda-forge's Catch2 needs the newer libstdc++ that is installed beside it.
@@ -80,6 +97,7 @@ run_row() {
 command_matrix() {
   local row known outcome verdict results=() status=0 compile_only=false
   known=$(sed -n 's/.*"name": "matrix-\(.*\)",/\1/p' "$root/CMakePresets.json")
+  known+=$'\ncheck-gcc16\ncheck-libcxx21'
   if [[ ${1:-} == --list ]]; then
     echo "$known"
     return

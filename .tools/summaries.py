@@ -26,6 +26,15 @@ def reason(check: Check) -> str:
     return str(check.get("note", ""))
 
 
+def story(check: Check) -> str:
+    """The reason, and the steps that led to it."""
+    example = check.get("counterexample", {})
+    rows = [f"{example['threads'][step['thread']]}: {step['action']}"
+            + (f" ({step['file']}:{step['line']})" if step["line"] else "")
+            for step in example.get("steps", [])]
+    return "\n".join([reason(check), "", *rows]).rstrip()
+
+
 def headline(checks: list[Check]) -> str:
     return tally([check["verdict"] for check in checks])
 
@@ -72,7 +81,8 @@ def junit(checks: list[Check], kernel_hash: str) -> str:
                                       name=check["name"], time=f"{check['seconds']:.3f}")
         if check["verdict"] != "pass":
             tag = "failure" if check["verdict"] == "fail" else "skipped"
-            ElementTree.SubElement(case, tag, message=reason(check)).text = check.get("output")
+            body = check.get("output") or story(check)
+            ElementTree.SubElement(case, tag, message=reason(check)).text = body
         ElementTree.SubElement(case, "system-out").text = (
             f"bounds: {describe(check['bounds'])}\ncounts: {describe(check['counts'])}")
     ElementTree.indent(suites)

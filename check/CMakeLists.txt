@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # The checker on ctlpool's own pools. The checker's target is in target.cmake.
 
-foreach(folder execution calls supervisor)
+foreach(folder execution calls system supervisor)
   target_link_libraries(ctlpool_check_${folder} PRIVATE ctlpool_warnings)
 endforeach()
 
@@ -24,9 +24,13 @@ foreach(scenario IN LISTS scenarios)
     message(FATAL_ERROR "cannot read '${scenario}' in ourselves/")
   endif()
   set(name ${CMAKE_MATCH_1})
+  set(promises ${CMAKE_MATCH_3})
   # The goals end the search, so the seconds only stop a hang.
   set(options "--preemptions ${CMAKE_MATCH_2} --samples 200 --jobs 1 --seconds 600")
+  if(name MATCHES "_under_faults$")
+    string(APPEND options " --faults 1")
+  endif()
   add_test(NAME check.${name} COMMAND $<TARGET_FILE:ctlpool_checked_pools> ${name})
   set_tests_properties(check.${name} PROPERTIES LABELS check TIMEOUT 900 ENVIRONMENT
-    "CTLPOOL_CHECK=${options};CTLPOOL_CHECK_NAME=${name};CTLPOOL_CHECK_PROMISES=${CMAKE_MATCH_3}")
+    "CTLPOOL_CHECK=${options};CTLPOOL_CHECK_NAME=${name};CTLPOOL_CHECK_PROMISES=${promises}")
 endforeach()

@@ -1,93 +1,103 @@
 # SPDX-License-Identifier: MIT
-"""Compiles a program for the checker, and the checker's runtime if that is not cached."""
+"""Builds a program for the checker, and the checker's runtime if that is not cached."""
 
 import fcntl
 import hashlib
-import json
 import os
 import shlex
 import subprocess
 import sys
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
+from compiler import FLAGS, HERE, Compiler, Problem, real_compiler
+
 ROOT = HERE.parent  # the checkout, or share/ctlpool of an installation
-FLAGS = json.loads((HERE / "flags.json").read_text())
 SHARED_SOURCES = [ROOT / f"models/support/{name}.cpp"
                   for name in FLAGS["shared_with_models"].split()]
 SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++", ".C")
 LIBRARY_SUFFIXES = (".a", ".o", ".so")
 
 
-class Problem(Exception):
-    """The check cannot be made."""
+def cache_folder() -> Path:
+    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("CTLPOOL_CHECK_CACHE") or caches / "ctlpool-check").absolute()
 
 
-def run_tools(commands: list[list[str]], failure: str) -> None:
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        if any(list(pool.map(subprocess.call, commands))):
-            raise Problem(failure)
+def run_side_by_side(jobs: list[Callable[[], None]], failure: str) -> None:
+    try:
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            for job in list(map(pool.submit, jobs)):
+                job.result()
+    except subprocess.CalledProcessError as error:
+        raise Problem(failure) from error
+
+
+def build_runtime(compiler: Compiler, flags: list[str], library: Path) -> None:
+    print("ctlpool-check: building the runtime, once for this compiler", file=sys.stderr)
+    jobs: list[Callable[[], None]] = []
+    objects = []
+    for part, level in FLAGS["folders"].items():
+        sources = sorted((HERE / "runtime" / part).glob("*.cpp"))
+        if part == "system":
+            sources += SHARED_SOURCES
+        unit = library.with_name(f"{part}.cpp")
+        unit.write_text("".join(f"#include <{file.relative_to(ROOT)}>\n" for file in sources))
+        objects.append(unit.with_suffix(".o"))
+        jobs.append(partial(compiler.run, *flags, "-std=c++20", *FLAGS["runtime"].split(), level,
+                            "-DCTLPOOL_CHECK_WRAPPERS", f"-I{ROOT}", "-c", unit, "-o", objects[-1]))
+    unfinished = library.with_name("unfinished")
+    link = partial(compiler.run, *flags, "-shared", *objects, FLAGS["runtime_link"],
+                   f"-Wl,-soname,{library.name}", "-o", unfinished)
+    for stage in (jobs, [link]):
+        run_side_by_side(stage, "the runtime does not compile: it needs Linux, glibc 2.34 and C++20")
+    unfinished.rename(library)
+
+
+def runtime_for(compiler: Compiler, flags: list[str], cache: Path) -> Path:
+    """The library, built from these very sources and headers by this very compiler."""
+    flags = [flag for flag in flags if flag.startswith("-stdlib=")]
+    digest = hashlib.sha256(repr((compiler.command, compiler.version, flags, FLAGS)).encode())
+    for file in sorted([*(HERE / "runtime").rglob("*.[ch]pp"), *SHARED_SOURCES,
+                        *(ROOT / "models/support").glob("*.hpp")]):
+        digest.update(file.read_bytes())
+    library = cache / f"runtime-{digest.hexdigest()[:16]}/libctlpool_check.so"
+    library.parent.mkdir(parents=True, exist_ok=True)
+    with open(library.with_name("lock"), "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not library.exists():
+            build_runtime(compiler, flags, library)
+    return library
+
+
+def link_flags(runtime: Path) -> list[str]:
+    """They go before any other library, whose functions the runtime may have to replace."""
+    return ["-Wl,--push-state,--no-as-needed", str(runtime), "-Wl,--pop-state",
+            "-Xlinker", "-rpath", "-Xlinker", str(runtime.parent), "-pthread"]
 
 
 class Builder:
     def __init__(self, cache: Path, flags: list[str]) -> None:
-        self.cache = cache.absolute()
+        self.cache = cache
         self.flags = flags
-        self.compiler = shlex.split(os.environ.get("CXX") or "c++")
-        try:
-            self.version = subprocess.check_output([*self.compiler, "--version"], text=True)
-        except (OSError, subprocess.CalledProcessError) as error:
-            raise Problem(f"cannot run the compiler '{shlex.join(self.compiler)}'") from error
+        command = shlex.split(os.environ.get("CXX") or "c++")
+        is_wrapper = Path(command[0]).name == "ctlpool-c++"
+        self.compiler = Compiler(real_compiler("CXX") if is_wrapper else command)
         for flag in flags:
             if flag == "-static" or flag.startswith(("-fsanitize=", "-fno-sanitize=")):
                 raise Problem(f"{flag} cannot be used: the checker takes the sanitizer's place, "
                               "as a shared library")
 
-    def runtime(self) -> Path:
-        """The folder of a runtime built from these very sources, by this very compiler."""
-        compiler = [*self.compiler, *(flag for flag in self.flags if flag.startswith("-stdlib="))]
-        digest = hashlib.sha256(repr((compiler, self.version, FLAGS)).encode())
-        for file in [*sorted((HERE / "runtime").rglob("*.[ch]pp")), *SHARED_SOURCES,
-                     *(source.with_suffix(".hpp") for source in SHARED_SOURCES),
-                     ROOT / "models/support/footprint.hpp"]:
-            digest.update(file.read_bytes())
-        folder = self.cache / f"runtime-{digest.hexdigest()[:16]}"
-        folder.mkdir(parents=True, exist_ok=True)
-        with open(folder / "lock", "w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            if not (folder / "libctlpool_check.so").exists():
-                self.build_runtime(compiler, folder)
-        return folder
-
-    @staticmethod
-    def build_runtime(compiler: list[str], folder: Path) -> None:
-        print("ctlpool-check: building the runtime, once for this compiler", file=sys.stderr)
-        commands, objects = [], []
-        for part, level in FLAGS["folders"].items():
-            sources = sorted((HERE / "runtime" / part).glob("*.cpp"))
-            if part == "calls":
-                sources += SHARED_SOURCES
-            unit = folder / f"{part}.cpp"
-            unit.write_text("".join(f"#include <{file.relative_to(ROOT)}>\n" for file in sources))
-            objects.append(str(unit.with_suffix(".o")))
-            commands.append([*compiler, "-std=c++20", *FLAGS["runtime"].split(), level, f"-I{ROOT}",
-                             "-c", str(unit), "-o", objects[-1]])
-        failure = "the runtime does not compile: it needs Linux, glibc 2.34 and C++20"
-        run_tools(commands, failure)
-        run_tools([[*compiler, "-shared", *objects, FLAGS["runtime_link"],
-                    "-o", str(folder / "unfinished")]], failure)
-        (folder / "unfinished").rename(folder / "libctlpool_check.so")
-
-    def compile_command(self, source: Path, output: Path) -> list[str]:
+    def compile(self, source: Path, output: Path) -> None:
         is_c = source.suffix == ".c"
         language = ["-x", "c"] if is_c else ["-std=gnu++20"]
-        own = ["-Qunused-arguments"] if "clang" in self.version else [FLAGS["program_with_gcc"]]
         flags = [flag for flag in self.flags if not flag.endswith(LIBRARY_SUFFIXES)
                  and not (flag.startswith("-std=") and ("++" in flag) == is_c)]
         headers = ROOT / "kernel" if (ROOT / "kernel").exists() else ROOT.parents[1] / "include"
-        return [*self.compiler, *language, *own, *FLAGS["program"].split(), "-pthread", *flags,
-                f"-I{headers}", "-c", os.path.abspath(source), "-o", str(output)]
+        self.compiler.compile([*language, *self.compiler.checker_flags, "-pthread", *flags, f"-I{headers}"],
+                              os.path.abspath(source), output)
 
     def build(self, sources: list[Path], program: Path) -> None:
         for source in sources:
@@ -97,8 +107,8 @@ class Builder:
                 raise Problem(f"'{source}' is not a C or C++ source ({' '.join(SOURCE_SUFFIXES)}); "
                               "flags and libraries go after --")
         objects = [program.with_name(f"{index}.o") for index in range(len(sources))]
-        run_tools(list(map(self.compile_command, sources, objects)), "the program does not compile")
-        runtime = self.runtime()
-        run_tools([[*self.compiler, *map(str, objects), f"-L{runtime}", "-lctlpool_check",
-                    "-Xlinker", "-rpath", "-Xlinker", str(runtime), "-pthread", *self.flags,
-                    "-o", str(program)]], "the program does not link")
+        run_side_by_side([partial(self.compile, *pair) for pair in zip(sources, objects)],
+                         "the program does not compile")
+        runtime = link_flags(runtime_for(self.compiler, self.flags, self.cache))
+        run_side_by_side([partial(self.compiler.run, *runtime, *objects, *self.flags, "-o", program)],
+                         "the program does not link")

@@ -13,7 +13,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
-from building import ROOT, Problem
+from building import ROOT, cache_folder
+from compiler import Problem
 
 # The runtime reads and judges these. Each has a name for its value, and what it means.
 RUNTIME_OPTIONS = {
@@ -24,9 +25,16 @@ RUNTIME_OPTIONS = {
     "--timeouts": ("N", "time-outs and sleeps that may end early in one schedule (default 2)"),
     "--spurious": ("N", "spurious wake-ups and weak-CAS failures in one schedule (default 1)"),
     "--stale-reads": ("N", "loads that may miss a newer store in one schedule (default 4)"),
+    "--faults": ("N", "failures of malloc or pthread_create, and EINTRs, in one schedule (default 0)"),
+    "--memory": ("MIB", "what one execution may use (default 2048, or less on a small machine)"),
     "--cpus": ("N", "how many processors the program is told of (default 2)"),
     "--jobs": ("N", "executions at a time (default: one for each processor)"),
     "--seed": ("N", "of the samples (default 1)"),
+}
+RUNTIME_SWITCHES = {
+    "--allow-races": "a data race is a place to switch threads, not a failure",
+    "--allow-leaks": "a leak that only some schedules have is no failure",
+    "--unfold": "show each step inside ctlpool and installed libraries",
 }
 
 
@@ -34,16 +42,15 @@ class Command:
     """A parsed command line: OPTIONS WORDS... [-- COMPILER FLAGS]."""
 
     def __init__(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("--allow-races", action="store_true",
-                            help="a data race is a place to switch threads, not a failure")
+        for flag, meaning in RUNTIME_SWITCHES.items():
+            parser.add_argument(flag, action="store_true", help=meaning, dest=flag)
         for flag, (value, meaning) in RUNTIME_OPTIONS.items():
             parser.add_argument(flag, metavar=value, help=meaning, dest=flag)
         # ./run sets these three; an installed command has the defaults.
         parser.add_argument("--evidence", metavar="DIR", type=Path,
                             default=os.environ.get("CTLPOOL_CHECK_EVIDENCE"),
                             help="write evidence.json, .xml, .md and .html there")
-        caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-        self.cache = Path(os.environ.get("CTLPOOL_CHECK_CACHE") or caches / "ctlpool-check")
+        self.cache = cache_folder()
         parser.prog = self.name = os.environ.get("CTLPOOL_CHECK_COMMAND") or "ctlpool-check"
 
         words = sys.argv[1:] + ["--"] * ("--" not in sys.argv)
@@ -58,7 +65,7 @@ class Command:
         return value
 
     def runtime_options(self) -> str:
-        words = ["--allow-races"] * self.options.allow_races
+        words = [flag for flag in RUNTIME_SWITCHES if self.given(flag)]
         for flag in RUNTIME_OPTIONS:
             value = self.given(flag)
             if value is not None and value.split() != [value]:
@@ -87,8 +94,9 @@ def write_documents(results: Path, folder: Path, sources: list[Path]) -> None:
     """From the JSON files in `results`, by the writers of ./run verify."""
     sys.path.append(str(ROOT / ".tools"))
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()
-    checks = [json.loads(file.read_text(errors="replace")) | {"kernel_sha256": digest}
+    checks = [json.loads(file.read_text(errors="surrogateescape")) | {"kernel_sha256": digest}
               for file in sorted(results.glob("check.*.json"))]
+    checks = import_module("checks").all_printable(checks)
     if not checks:
         raise Problem(f"{results} holds no check.*.json")
     summaries = import_module("summaries")

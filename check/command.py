@@ -10,8 +10,9 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from building import Builder, Problem
+from building import Builder
 from checking import Command, exit_with, status_of, write_documents
+from compiler import Problem
 
 
 def check(command: Command, scratch: Path) -> int:

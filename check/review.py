@@ -11,8 +11,9 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from building import ROOT, Builder, Problem
+from building import ROOT, Builder
 from checking import Command, exit_with, status_of, write_documents
+from compiler import Problem
 
 KIT = ROOT / "proptests/conformance"
 VERDICTS = ("passed", "failed", "could not be checked", "skipped")  # by exit status

@@ -17,12 +17,15 @@ function(ctlpool_define_check here)
   endforeach()
 
   add_library(ctlpool_check SHARED EXCLUDE_FROM_ALL)
-  add_library(ctlpool::check ALIAS ctlpool_check)
+  # An imported target, unlike an alias, may be linked by one that is in an export set.
+  add_library(ctlpool::check INTERFACE IMPORTED GLOBAL)
+  target_link_libraries(ctlpool::check INTERFACE ctlpool_check)
+  target_include_directories(ctlpool_check SYSTEM INTERFACE "${here}/include")
   string(REGEX REPLACE "[][*]" "?" pattern "${here}")  # a glob takes brackets for a pattern
-  foreach(folder execution calls supervisor)
+  foreach(folder execution calls system supervisor)
     file(GLOB sources CONFIGURE_DEPENDS "${pattern}/runtime/${folder}/*.cpp")
     string(JSON level GET "${flags}" folders ${folder})
-    if(folder STREQUAL "calls")
+    if(folder STREQUAL "system")
       list(TRANSFORM shared_with_models REPLACE ".+" "${here}/../models/support/\\0.cpp")
       list(APPEND sources ${shared_with_models})
     endif()

@@ -26,16 +26,20 @@ endforeach()
 # shares.
 set(checker_dir "${CMAKE_INSTALL_DATADIR}/ctlpool")
 install(DIRECTORY check DESTINATION "${checker_dir}" USE_SOURCE_PERMISSIONS
-        REGEX "/(tests|ourselves|review.*|from_run.sh|CMakeLists.txt|__pycache__)$" EXCLUDE)
+        REGEX "/(tests|ourselves|bin|review.*|from_run.sh|CMakeLists.txt|__pycache__)$" EXCLUDE)
 install(DIRECTORY models/support DESTINATION "${checker_dir}/models" FILES_MATCHING
         REGEX "/(search|systematic|footprint|counterexample|evidence|observer)\\.[ch]pp$"
         PATTERN relacy.hpp)
 install(FILES .tools/checks.py .tools/html_report.py .tools/report.css .tools/summaries.py
         DESTINATION "${checker_dir}/.tools")
-file(RELATIVE_PATH command_from_bin "${CMAKE_INSTALL_FULL_BINDIR}"
-     "${CMAKE_INSTALL_FULL_DATADIR}/ctlpool/check/command.py")
-file(CREATE_LINK "${command_from_bin}" "${PROJECT_BINARY_DIR}/ctlpool-check" SYMBOLIC)
-install(FILES "${PROJECT_BINARY_DIR}/ctlpool-check" TYPE BIN)
+file(RELATIVE_PATH checker_from_bin "${CMAKE_INSTALL_FULL_BINDIR}"
+     "${CMAKE_INSTALL_FULL_DATADIR}/ctlpool/check")
+set(commands ctlpool-check ctlpool-cc ctlpool-c++)
+set(scripts command.py wrapper.py wrapper.py)
+foreach(command script IN ZIP_LISTS commands scripts)
+  file(CREATE_LINK "${checker_from_bin}/${script}" "${PROJECT_BINARY_DIR}/${command}" SYMBOLIC)
+  install(FILES "${PROJECT_BINARY_DIR}/${command}" TYPE BIN)
+endforeach()
 
 install(TARGETS ctlpool ctlpool_installed_model EXPORT ctlpool
         INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")

@@ -43,6 +43,24 @@ SCENARIO(execute_against_shutdown, 1, "OneFate Drains Terminates") {
   assert(runs == (accepted ? 1 : 0));
 }
 
+// Whichever allocation or thread fails, a call that has thrown has not accepted its task.
+SCENARIO(submits_under_faults, 2, "OneFate NoStranding FuturesResolve") {
+  std::atomic<int> runs = 0;
+  int accepted = 0;
+  try {
+    ThreadPool pool(sized(2));
+    pool.execute([&] { ++runs; });
+    ++accepted;
+    const Future<void> second = pool.submit([&] { ++runs; });
+    ++accepted;
+    second.get();
+  } catch (const std::bad_alloc&) {
+  } catch (const RejectedError& error) {
+    assert(error.reason() == Refusal::no_thread);
+  }
+  assert(runs == accepted);
+}
+
 SCENARIO(keep_alive_against_execute, 2, "NoStranding Joined") {
   Options options = sized(1);
   options.allow_core_timeout = true;

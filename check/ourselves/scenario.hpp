@@ -6,11 +6,11 @@
 #include <cstddef>
 #include <ctlpool/ctlpool.hpp>
 #include <map>
-#include <string>
+#include <string_view>
 
 namespace ourselves {
 
-inline std::map<std::string, void (*)()> scenarios;
+inline std::map<std::string_view, void (*)()> scenarios;
 
 inline ctlpool::Options sized(std::size_t workers) {
   ctlpool::Options options;
@@ -21,7 +21,8 @@ inline ctlpool::Options sized(std::size_t workers) {
 
 }  // namespace ourselves
 
-/// CMakeLists.txt reads the bound and the promises.
+/// CMakeLists.txt reads the bound and the promises. A name that ends in "_under_faults" gets
+/// --faults 1.
 #define SCENARIO(name, preemptions, promises)                                     \
   void name();                                                                    \
   const bool name##_is_listed = ourselves::scenarios.emplace(#name, name).second; \

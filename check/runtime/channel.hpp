@@ -24,10 +24,12 @@ using StackId = std::uint32_t;  ///< An index into Channel::stacks. 0 is the emp
 
 inline constexpr unsigned max_threads = 4096;
 inline constexpr unsigned nobody = max_threads;
-inline constexpr unsigned max_steps = 10'000'000;
+/// An execution with more steps is stopped once it has outlasted the search's budget.
+inline constexpr unsigned long_execution = 10'000'000;
 inline constexpr unsigned max_racy_sites = 8192;
 inline constexpr unsigned max_choices = 1U << 20;
-inline constexpr unsigned max_events = 2048;  ///< Of a longer execution, a report has the last.
+inline constexpr unsigned max_switches = 1U << 20;
+inline constexpr unsigned max_events = 1U << 16;  ///< That a trace keeps.
 
 /// What the user allows an execution.
 struct Rules {
@@ -35,6 +37,7 @@ struct Rules {
   unsigned spurious = 1;     ///< Spurious wake-ups and weak-CAS failures.
   unsigned stale_reads = 4;  ///< Loads that miss a newer store.
   unsigned cpus = 2;         ///< What the program is told about the machine.
+  unsigned faults = 0;       ///< Failures of malloc and pthread_create, and EINTRs.
   bool allow_races = false;
 };
 
@@ -60,7 +63,14 @@ struct Plan {
   bool keeps_output = false;
   bool traces = false;
   bool in_debugger = false;
+  /// Until it starts a thread, it has the real standard streams: it may be only a build's tool.
+  bool is_live = false;
+  bool lists_leaks = false;
+  Address forbidden_leak = 0;  ///< A site whose blocks some other schedule does not leak.
+  /// A trace has the events from this one on, and those within `radius` of each Channel::focus.
   std::uint64_t first_traced_event = 0;
+  unsigned focus_count = 0;
+  unsigned radius = 0;
   std::uint64_t seed = 0;
   unsigned expected_points = 0;  ///< Where a sample may preempt, going by earlier executions.
   unsigned script_size = 0;
@@ -114,11 +124,23 @@ struct StackNode {
   StackId caller;
 };
 
+/// Something that an execution did, and that a pass does not cover.
+struct Gap {
+  const char* what = "";
+  std::int64_t number = -1;  ///< Of a system call or a signal.
+  StackId stack = 0;
+};
+
+struct Switch {
+  std::uint64_t position;  ///< Among the events.
+  bool is_chosen;          ///< It was not the usual one.
+};
+
 struct Result {
   enum class Ending : std::uint8_t { none, finished, bug, cannot_check, script_misfit };
   Ending ending = Ending::none;
   const char* promise = "";
-  unsigned steps = 0;
+  std::uint64_t steps = 0;
   unsigned points = 0;
   unsigned threads = 1;
   unsigned choice_count = 0;
@@ -126,10 +148,18 @@ struct Result {
   unsigned racy_site_count = 0;
   unsigned stack_count = 1;
   unsigned finding_count = 0;
+  unsigned switch_count = 0;
+  unsigned traced_count = 0;
+  unsigned gap_count = 0;
+  unsigned leak_count = 0;
+  std::array<Gap, 32> gaps{};
+  std::array<Address, 32> leaks{};  ///< The sites that allocated them.
   std::uint64_t event_count = 0;
   std::uint64_t fingerprint = 0;  ///< Equal for two executions that behaved alike.
   bool unlocks_matter = false;
   bool cut_a_loop = false;
+  bool time_ran_early = false;
+  bool child_has_threads = false;
   bool dropped_options = false;  ///< A decision had more than the search can hold.
   Event entropy{};               ///< The first call that returned something unrepeatable.
 };
@@ -141,6 +171,8 @@ struct Channel {
   std::atomic<pid_t> process;
   std::atomic<pid_t> running_thread;
   std::atomic<bool> ended;
+  std::atomic<bool> waits_for_child;
+  std::array<int, 2> output_files;  ///< That the supervisor reads.
   int wait_status;
 
   Plan plan;
@@ -156,7 +188,9 @@ struct Channel {
   std::array<Address, max_racy_sites> racy_sites;  ///< The plan's, and then those newly found.
   std::array<Choice, max_choices> choices;
   std::array<Choice, max_choices> script;
-  std::array<Event, max_events> events;         ///< A ring.
+  std::array<Switch, max_switches> switches;
+  std::array<std::uint64_t, max_events> focus;
+  std::array<Event, max_events> events;
   std::array<Event, max_threads + 2> findings;  ///< The rows that explain the ending.
   std::array<StackNode, 1U << 22> stacks;
 };

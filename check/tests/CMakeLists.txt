@@ -3,7 +3,7 @@
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-set(programs library litmus locks main memory time uncheckable)
+set(programs c_library files library litmus locks main memory misuse orders signals time uncheckable)
 list(TRANSFORM programs REPLACE ".+" "programs/\\0.cpp")
 add_executable(ctlpool_check_programs ${programs})
 target_link_libraries(ctlpool_check_programs PRIVATE ctlpool::check ctlpool_warnings)
@@ -29,7 +29,7 @@ set_tests_properties(example.check_your_code PROPERTIES LABELS example TIMEOUT 9
                      ENVIRONMENT "CTLPOOL_CHECK=--jobs 1 --seconds 600")
 
 # setarch brings back the random addresses that ./run turns off: a replay must not depend on that.
-foreach(subject twins litmus commands)
+foreach(subject twins litmus commands wrappers)
   add_test(NAME selftest.check_${subject}
            COMMAND setarch ${CMAKE_HOST_SYSTEM_PROCESSOR}
                    "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/test_${subject}.py")

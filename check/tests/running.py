@@ -3,10 +3,13 @@
 
 import os
 import subprocess
+import tempfile
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 CLEAN = {name: value for name, value in os.environ.items() if not name.startswith("CTLPOOL_")}
+SCRATCH = tempfile.TemporaryDirectory()
+CLEAN["TMPDIR"] = SCRATCH.name
 
 Run = subprocess.CompletedProcess[str]
 
@@ -19,4 +22,5 @@ def run(*command: str | Path, folder: Path | None = None, **variables: str) -> R
 def check(options: str, *arguments: str, **variables: str) -> Run:
     """A goal or a bug ends each search, and one job makes it the same search every time."""
     return run(os.environ["PROGRAMS"], *arguments, folder=None,
-               CTLPOOL_CHECK=f"--jobs 1 --seconds 900 {options}", **variables)
+               CTLPOOL_CHECK=f"--jobs 1 --seconds 900 {options}", CTLPOOL_CHECK_ALWAYS="1",
+               **variables)

@@ -94,13 +94,38 @@ class Commands(unittest.TestCase):
         [check] = json.loads((self.folder / "out/evidence.json").read_text())
         self.assertEqual((check["kind"], check["verdict"]), ("check", "fail"))
         self.assertEqual(check["counterexample"]["threads"], ["main", "thread 1"])
-        self.assertEqual(len(ElementTree.parse(self.folder / "out/evidence.xml").findall(
-            ".//failure")), 1)
+        [failure] = ElementTree.parse(self.folder / "out/evidence.xml").findall(".//failure")
+        self.assertRegex(failure.text or "", r"thread 1: .* count \(it's <b>.c:7\)")
         page = (self.folder / "out/evidence.html").read_text()
         self.assertIn("&lt;b&gt;.c:7", page)
         self.assertNotIn("<b>.c", page)
         self.call(2, "no file", "ctlpool-check", "--evidence", "out", "missing.c")
         self.assertEqual(list((self.folder / "out").iterdir()), [])
+
+    def test_evidence_spells_out_control_characters(self) -> None:
+        (self.folder / "bell\a.c").write_text("int main(void) { return 1; }")
+        self.call(1, "Evidence: ", "ctlpool-check", "--evidence", "out", "bell\a.c")
+        for suffix in ("json", "xml", "md", "html"):
+            self.assertRegex((self.folder / f"out/evidence.{suffix}").read_text(), r"bell\\+x07")
+
+    def test_steps_inside_ctlpool_are_folded(self) -> None:
+        (self.folder / "user.cpp").write_text(
+            "#include <ctlpool/ctlpool.hpp>\nint main() {\n  ctlpool::ThreadPool pool({.core_size = 1});\n"
+            "  int count = 0;\n  pool.execute([&] { ++count; });\n  return --count;\n}")
+        folded = self.call(1, r"in ctlpool::\S*execute\(\), \d+ steps.*user.cpp:5", "ctlpool-check", *GOALS, "user.cpp")
+        self.assertNotRegex(folded.stdout, r"(?m)^\|.*\.hpp")
+        self.call(1, r"\| lifecycle.hpp:", "ctlpool-check", *GOALS, "--unfold", "user.cpp")
+
+    def test_the_installed_wrappers(self) -> None:
+        self.call(0, "", "ctlpool-cc", "-DLOCKS=0", "it's <b>.c", "-o", "counter",
+                  CTLPOOL_CC="clang", CTLPOOL_CXX="clang++")
+        self.call(1, "NoDataRace", "./counter", CTLPOOL_CHECK=" ".join(GOALS))
+
+    def test_updates_that_clang_does_not_instrument(self) -> None:
+        for name in ("floating_flag", "highest_so_far"):
+            source = HERE / f"sources/{name}.c"
+            self.call(0, "every schedule", "ctlpool-check", *GOALS, source)
+            self.call(1, f"{name}.c:", "ctlpool-check", *GOALS, source, "--", "-DBUG")
 
     def test_what_cannot_be_built_is_exit_2(self) -> None:
         (self.folder / "no_main.cpp").write_text("int f() { return 0; }\n")

@@ -69,6 +69,63 @@ BUGS = {
     "spins_then_sleeps": "NoDeadlock",
     "busy_until_stopped": ASSERTION,
     "watches_the_clock": ASSERTION,
+    "deadline_without_carry": f"{ASSERTION}.*a day has passed",
+    "deadline_all_in_nanoseconds": ASSERTION,
+    "late_wake_up": r"NoDeadlock\n.*\n  This needs a sleep or a time-out to end early.*--timeouts 0",
+    "poller_beside_a_worker": "NoLivelock",
+    "two_spinners_and_a_setter": "NoLivelock",
+    "long_hand_over": "NoLivelock",
+    "stress_of_the_usual_size": f"{ASSERTION}.*It was sampled",
+    "failure_counted_until_exit": "exited with 1.*is preempted",
+    "file_check_then_create": "winners == 1",
+    "file_closed_twice": ASSERTION,
+    "file_seek_then_write": f"{ASSERTION}.*lseek.*is preempted.*lseek",
+    "file_read_half_written": ASSERTION,
+    "file_lock_shared": f"{RACE}.*count",
+    "pipe_wakes_first": "NoDeadlock.*waits for a descriptor",
+    "pipe_overfilled": "NoDeadlock.*waits for a descriptor",
+    "pipe_closed_under_its_reader": "NoDeadlock",
+    "loop_with_poll": "NoDeadlock",
+    "loop_with_select": "NoDeadlock",
+    "loop_with_epoll": "NoDeadlock",
+    "loop_with_epoll_pwait2": "NoDeadlock",
+    "socket_hands_over": f"{RACE}.*payload",
+    "timer_file_as_a_lock": f"{ASSERTION}.*--timeouts 0",
+    "set_up_runs_commands": RACE,
+    "flag_then_pause": "NoDeadlock.*waits for a signal",
+    "signal_ends_a_wait": f"{ASSERTION}.*handles signal 10",
+    "signal_blocked_too_late": "NoCrash.*Terminated",
+    "alarm_ends_a_sleep": "NoDeadlock",
+    "cancelled_with_the_mutex": "NoDeadlock.*is cancelled",
+    "cancelled_halfway": "balance == 0",
+    "fault_in_pthread_create": "NoMisuse.*cannot start a thread",
+    "fault_in_malloc": "NoDeadlock.*gets no memory",
+    "fault_in_a_wait": f"{ASSERTION}.*gets EINTR",
+    "destroyed_while_held": "destroyed while it was held",
+    "destroyed_while_awaited": "destroyed while thread 1 waits",
+    "used_after_destruction": "used after its destruction",
+    "posted_after_destruction": "used after its destruction",
+    "foreign_read_unlock": "NoMisuse.*does not hold it",
+    "robust_owner_died": ASSERTION,
+    "local_of_ended_thread": "NoUseAfterFree.*local",
+    "local_used_after_the_word": "NoUseAfterFree.*local",
+    "own_stack_freed_early": "stack is freed",
+    "thread_id_returns": f"{ASSERTION}.*the id of thread 1",
+    "ready_before_the_thread_ends": f"{RACE}.*total",
+    "overflow_after_count": "byte 2 of a block of 2 bytes",
+    "address_as_version": f"{ASSERTION}.*address of the freed",
+    "loser_leaks_its_table": "NoLeak.*64 bytes",
+    "static_time_buffer": f"{RACE}.*library's own state",
+    "static_tokeniser": RACE,
+    "formatted_into_shared": f"{RACE}.*names",
+    "stream_lock_guards_a_count": f"{RACE}.*line",
+    "prints_from_threads": f"{RACE}.*totals",
+    "relaxed_unlock": RACE,
+    "annotated_lock": RACE,
+    "annotated_flag": RACE + ".*An annotation claims an order",
+    "annotated_unseen_flag": RACE,
+    "ignored_region": RACE,
+    "biased_lock": ASSERTION,
 }
 GOALS = "--preemptions 2 --samples 20"
 # Those that are too large for GOALS, or need more.
@@ -82,14 +139,22 @@ OPTIONS = {
     "busy_until_stopped": "--preemptions 0 --samples 100",
     "freed_before_the_unlock": f"--allow-races {GOALS}",
     "lost_update": f"--allow-races {GOALS}",
+    "late_wake_up": "--preemptions 1 --samples 200",
+    "poller_beside_a_worker": "--samples 5",
+    "two_spinners_and_a_setter": "--samples 20",
+    "long_hand_over": "--samples 2",
+    "stress_of_the_usual_size": "--samples 2",
+    **{name: f"--faults 1 {GOALS}" for name in BUGS if name.startswith("fault_")},
 }
+# With their options.
 REFUSALS = {
-    "reads_a_socket": r"cannot control read\(\)",
-    "blocks_inside_libc": r"blocks in a call.*fgets\(\)",
-    "forks": r"cannot control fork\(\)",
-    "throws_dice": "behaved differently.*std::random_device",
-    "starts_too_many_threads": "at most 4096 threads",
-    "counts_for_ever": "more than 10000000 steps",
+    "accepts_a_connection": ("", r"cannot control accept\(\)"),
+    "reads_from_outside": ("", r"cannot control read\(\)"),
+    "forks_beside_a_thread": ("", r"cannot control fork\(\) once there are threads"),
+    "throws_dice": ("", "behaved differently.*std::random_device"),
+    "starts_too_many_threads": ("", "at most 4096 threads"),
+    "counts_for_ever": ("--seconds 0.1", "had not ended after.*Shrink the test"),
+    "allocates_for_ever": ("--memory 100", "more than 100 MiB.*--memory raises that"),
 }
 
 
@@ -111,7 +176,8 @@ class Twins(unittest.TestCase):
 
     def test_every_program_is_tested(self) -> None:
         listed = check("").stdout.partition("pass ")[0].split()
-        self.assertEqual(set(listed), {*BUGS, *REFUSALS, "litmus", "long_loop"})
+        self.assertEqual(set(listed), {*BUGS, *REFUSALS, "litmus", "long_loop", "prints_at_length",
+                                       "calls_the_unknown"})
 
     def test_buggy_twins_fail(self) -> None:
         for name, pattern in BUGS.items():
@@ -127,11 +193,31 @@ class Twins(unittest.TestCase):
                 self.expect(result, 0, r"pass \S+: (every schedule|\d+ sampled schedules, not exh)")
 
     def test_what_cannot_be_controlled_is_refused(self) -> None:
-        for name, pattern in REFUSALS.items():
+        for name, (options, pattern) in REFUSALS.items():
             with self.subTest(name):
-                result = check("", name)
+                result = check(options, name)
                 self.expect(result, 2, f"CANNOT CHECK.*{pattern}")
                 self.expect_lines(result, name)
+
+    def test_a_pass_names_what_it_did_not_see(self) -> None:
+        result = check(GOALS, "calls_the_unknown")
+        self.expect(result, 0, r"does not model system call \d+, in inotify_init1\(\).*"
+                               "use of memory is not seen: .*inotify_init1")
+        self.expect_lines(result, "calls_the_unknown")
+        self.expect(check(GOALS, "ignored_region"), 0, "annotation hides races.*orders.cpp")
+        self.expect(check(GOALS, "set_up_runs_commands"), 0, "Another process ran")
+
+    def test_a_search_that_barely_ran_is_no_pass(self) -> None:
+        self.expect(check("--seconds 0.001", "long_hand_over"), 2, "barely ran.*Shrink the test")
+
+    def test_long_output_keeps_its_head_and_tail(self) -> None:
+        result = check(GOALS, "prints_at_length")
+        self.expect(result, 0, r"^first\n.*left out \d+ bytes.*\nlast\n")
+        self.assertLess(len(result.stdout), 2_000_000)
+
+    def test_a_limit_on_addresses_is_named(self) -> None:
+        limited = run("sh", "-c", 'ulimit -v 4000000; exec "$0" racy_counter', os.environ["PROGRAMS"])
+        self.expect(limited, 2, "ulimit -v allows 3906 MiB")
 
     def test_a_long_loop_is_no_livelock(self) -> None:
         self.expect(check("--samples 1", "long_loop"), 0, "pass")
@@ -140,7 +226,9 @@ class Twins(unittest.TestCase):
         for name, option in [("sleep_as_a_lock", "--timeouts 0"),
                              ("deadline_in_a_loop", "--timeouts 0"),
                              ("spurious_wake_up", "--spurious 0"),
-                             ("dekker_needs_seq_cst", "--stale-reads 0")]:
+                             ("dekker_needs_seq_cst", "--stale-reads 0"),
+                             ("loser_leaks_its_table", "--allow-leaks --spurious 0"),
+                             ("fault_in_malloc", "--spurious 0")]:
             with self.subTest(name):
                 self.expect(check(f"{GOALS} {option}", name, "buggy"), 0, " 0 (early|spur|stale)")
 
@@ -153,19 +241,26 @@ class Twins(unittest.TestCase):
         self.expect(check("--seconds 0.2 --preemptions 9", "barrier_phase_missed"), 2, "ran out")
 
     def test_the_printed_command_replays_the_failure(self) -> None:
-        for name in ("lost_update", "dekker_needs_seq_cst", "barrier_phase_missed"):
+        for name in ("lost_update", "dekker_needs_seq_cst", "barrier_phase_missed",
+                     "loser_leaks_its_table", "fault_in_malloc", "stress_of_the_usual_size"):
             with self.subTest(name):
-                found = check(OPTIONS.get(name, GOALS), name, "buggy").stdout
-                again = run("sh", "-c", found.split("Replay: ")[1], PADDING="x" * 1000)
+                found = check(f"{OPTIONS.get(name, GOALS)} --samples 5000", name, "buggy").stdout
+                again = run("sh", "-c", found.split("Replay: ")[1], PADDING="x" * 1000,
+                            CTLPOOL_CHECK_ALWAYS="1")
                 self.expect(again, 1, "Debug: .* gdb ")
                 self.assertEqual(again.stdout.splitlines()[:4], found.splitlines()[:4])
+
+    def test_a_schedule_that_is_cut_short_or_does_not_fit_is_an_error(self) -> None:
+        [schedule] = re.findall(r"--replay ([^' ]+)", check(GOALS, "lock_order", "buggy").stdout)
+        for end in range(1, len(schedule)):
+            self.expect(check(f"--replay {schedule[:end]}", "lock_order", "buggy"), 2, "cut short")
+        self.expect(check(f"--replay {schedule}", "long_loop"), 2, "does not fit")
 
     def test_a_bad_option_names_its_cause(self) -> None:
         for options, cause in [("--seconds 0", "takes a positive number"),
                                ("--preemptions 15", "from 0 to 14"),
                                ("--second 1", "no option '--second'"),
-                               ("--replay 1.x", "is not a schedule"),
-                               ("--replay 9999.1", "does not fit")]:
+                               ("--replay 1.x", "is not a schedule")]:
             self.expect(check(options, "racy_counter"), 2, cause)
 
     def test_several_jobs_agree_with_one(self) -> None:

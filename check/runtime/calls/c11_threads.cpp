@@ -33,7 +33,7 @@ REPLACE(int, thrd_create, pthread_t* thread, thrd_start_t routine, void* argumen
   ENTER_OR_FORWARD(thrd_create, thread, routine, argument);
   C11Start* const start = arena_new<C11Start>();
   *start = {routine, argument};
-  self->in_runtime = false;
+  self->in_program = true;
   return c11_result(pthread_create(thread, nullptr, run_c11_thread, start));
 }
 REPLACE(int, thrd_join, pthread_t thread, int* result) {

@@ -2,11 +2,14 @@
 #include "clocks.hpp"
 
 #include <sys/time.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 
 #include "../execution/scheduler.hpp"
+#include "../execution/shadow.hpp"
+#include "../execution/signals.hpp"
 #include "../execution/trace.hpp"
 #include "replace.hpp"
 
@@ -24,22 +27,15 @@ Nanoseconds offset_of(clockid_t clock) {
   return counts_cpu ? -Scheduler::start_time : 0;
 }
 
-timespec read_time(clockid_t clock) {
-  const Nanoseconds time = scheduler.read_clock() + offset_of(clock);
-  return {time / second, time % second};
-}
-
-void sleep_until(Nanoseconds deadline) {
-  record(Role::routine, "sleeps");
-  Wait wait{.what = "sleeps", .deadline = deadline};
-  scheduler.await({}, wait, [] { return false; });
-}
-
-bool is_valid(const timespec& time) {
-  return time.tv_sec >= 0 && time.tv_nsec >= 0 && time.tv_nsec < second;
-}
+bool is_valid(const timespec& time) { return time.tv_nsec >= 0 && time.tv_nsec < second; }
 
 }  // namespace
+
+timespec timespec_of(Nanoseconds duration) { return {duration / second, duration % second}; }
+
+timespec read_time(clockid_t clock) {
+  return timespec_of(scheduler.read_clock() + offset_of(clock));
+}
 
 Nanoseconds duration_of(const timespec& time) {
   if (time.tv_sec < 0) return 0;
@@ -47,18 +43,43 @@ Nanoseconds duration_of(const timespec& time) {
 }
 
 Nanoseconds deadline_of(const timespec* time, clockid_t clock) {
+  if (time != nullptr && !is_valid(*time)) return invalid_time;
   if (time == nullptr || duration_of(*time) == never) return never;
   const Nanoseconds deadline = std::max<Nanoseconds>(duration_of(*time) - offset_of(clock), 0);
   return deadline >= never / 2 ? never : scheduler.segmented(deadline);
 }
 
-void sleep_for(Nanoseconds duration) {
-  duration == 0 ? scheduler.yield() : sleep_until(scheduler.deadline_after(duration));
+Nanoseconds deadline_in(const timespec* duration) {
+  if (duration == nullptr) return never;
+  if (!is_valid(*duration) || duration->tv_sec < 0) return invalid_time;
+  return scheduler.deadline_after(duration_of(*duration));
+}
+
+int sleep_on(clockid_t clock, int flags, const timespec* time, timespec* left) {
+  const bool is_absolute = (flags & TIMER_ABSTIME) != 0;
+  if (!is_valid(*time) || time->tv_sec < 0) return EINVAL;
+  if (!is_absolute && duration_of(*time) == 0) {
+    scheduler.yield();
+    act_if_cancelled();
+    return 0;
+  }
+  step_for_signals();
+  const Nanoseconds deadline = is_absolute ? deadline_of(time, clock) : deadline_in(time);
+  record(Role::routine, "sleeps");
+  Wait wait{.what = "sleeps",
+            .deadline = deadline,
+            .on_signal = OnSignal::fails,
+            .is_cancellation_point = true};
+  if (scheduler.await({}, wait, [] { return false; }) != Wake::interrupted) return 0;
+  if (left != nullptr && !is_absolute)
+    *left = timespec_of(std::max<Nanoseconds>(deadline - scheduler.local_time(), 0));
+  return EINTR;
 }
 
 REPLACE(int, clock_gettime, clockid_t clock, timespec* time) {
   ENTER_OR_FORWARD(clock_gettime, clock, time);
   *time = read_time(clock);
+  access(time, sizeof *time, Touch::write);
   return 0;
 }
 REPLACE(int, timespec_get, timespec* time, int base) {
@@ -69,7 +90,9 @@ REPLACE(int, timespec_get, timespec* time, int base) {
 REPLACE(int, gettimeofday, timeval* time, void* zone) {
   ENTER_OR_FORWARD(gettimeofday, time, zone);
   const timespec now = read_time(CLOCK_REALTIME);
-  if (time != nullptr) *time = {now.tv_sec, now.tv_nsec / 1000};
+  if (time == nullptr) return 0;
+  *time = {now.tv_sec, now.tv_nsec / 1000};
+  access(time, sizeof *time, Touch::write);
   return 0;
 }
 REPLACE(time_t, time, time_t* result) {
@@ -85,29 +108,22 @@ REPLACE(clock_t, clock, void) {
 
 REPLACE(int, clock_nanosleep, clockid_t clock, int flags, const timespec* time, timespec* left) {
   ENTER_OR_FORWARD(clock_nanosleep, clock, flags, time, left);
-  if (!is_valid(*time)) return EINVAL;
-  (flags & TIMER_ABSTIME) != 0 ? sleep_until(deadline_of(time, clock))
-                               : sleep_for(duration_of(*time));
-  return 0;
+  return sleep_on(clock, flags, time, left);
 }
 REPLACE(int, nanosleep, const timespec* time, timespec* left) {
   ENTER_OR_FORWARD(nanosleep, time, left);
-  if (!is_valid(*time)) {
-    errno = EINVAL;
-    return -1;
-  }
-  sleep_for(duration_of(*time));
-  return 0;
+  return with_errno(sleep_on(CLOCK_MONOTONIC, 0, time, left));
 }
 REPLACE(int, usleep, useconds_t microseconds) {
   ENTER_OR_FORWARD(usleep, microseconds);
-  sleep_for(Nanoseconds{microseconds} * 1000);
-  return 0;
+  const timespec time = timespec_of(Nanoseconds{microseconds} * 1000);
+  return with_errno(sleep_on(CLOCK_MONOTONIC, 0, &time, nullptr));
 }
 REPLACE(unsigned, sleep, unsigned seconds) {
   ENTER_OR_FORWARD(sleep, seconds);
-  sleep_for(seconds * second);
-  return 0;
+  timespec time{seconds, 0};
+  const bool is_cut_short = sleep_on(CLOCK_MONOTONIC, 0, &time, &time) != 0;
+  return is_cut_short ? static_cast<unsigned>(std::max(time.tv_sec, 1L)) : 0;
 }
 REPLACE(int, sched_yield, void) {
   ENTER_OR_FORWARD(sched_yield, );

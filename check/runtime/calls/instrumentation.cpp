@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // What code compiled with -fsanitize=thread calls.
+#include <cmath>
 #include <cstdint>
 #include <cstring>
 
@@ -32,12 +33,14 @@ Bits bits_at(const void* memory, std::size_t size) {
   return bits;
 }
 
-void annotate_acquire(const void* memory, void* pc) {
-  if (const Entry entry{pc}) self->acquire(sync_object(memory).released);
-}
-
-void annotate_release(const void* memory, void* pc) {
-  if (const Entry entry{pc}) self->release(sync_object(memory).released);
+/// Applies an operation on T to the bits of two of them.
+template <class T, T (*Operation)(T, T)>
+Bits on_bits(Bits old, Bits operand) {
+  std::array<T, 2> values{};
+  std::memcpy(&values[0], &old, sizeof(T));
+  std::memcpy(&values[1], &operand, sizeof(T));
+  const T result = Operation(values[0], values[1]);
+  return bits_at(&result, sizeof result);
 }
 
 }  // namespace
@@ -58,8 +61,9 @@ REPLACE(void, __tsan_func_exit, void) {
   self->calls.leave();
 }
 
-#define PLAIN_ACCESSES(prefix, size)                                                    \
-  REPLACE(void, prefix##read##size, void* at) { plain(at, size, Touch::read, CALLER); } \
+#define PLAIN_ACCESSES(prefix, size)                                                           \
+  REPLACE(void, prefix##read_write##size, void* at) { plain(at, size, Touch::write, CALLER); } \
+  REPLACE(void, prefix##read##size, void* at) { plain(at, size, Touch::read, CALLER); }        \
   REPLACE(void, prefix##write##size, void* at) { plain(at, size, Touch::write, CALLER); }
 PLAIN_ACCESSES(__tsan_, 1)
 PLAIN_ACCESSES(__tsan_, 2)
@@ -84,9 +88,13 @@ REPLACE(void, __tsan_vptr_update, void** at, void* table) {
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
-#define ATOMIC_UPDATE(name, T, how)                                                               \
+#define ATOMIC_UPDATE(name, T, result)                                                            \
+  static T result_of_##name([[maybe_unused]] T old, T operand) { return static_cast<T>(result); } \
   REPLACE(T, name, volatile T* at, T operand, int order) {                                        \
-    return static_cast<T>(atomic_update({at, sizeof(T)}, how, operand, order_of(order), CALLER)); \
+    const Bits old = atomic_update({at, sizeof(T)}, on_bits<T, result_of_##name>,                 \
+                                   bits_at(&operand, sizeof(T)), order_of(order), CALLER);        \
+    std::memcpy(&operand, &old, sizeof(T));                                                       \
+    return operand;                                                                               \
   }
 #define ATOMIC_COMPARE(name, T, weak)                                                            \
   REPLACE(int, name, volatile T* at, T* expected, T desired, int success, int failure) {         \
@@ -110,13 +118,13 @@ REPLACE(void, __tsan_vptr_update, void** at, void* table) {
   }                                                                                           \
   ATOMIC_COMPARE(prefix##compare_exchange_strong, T, false)                                   \
   ATOMIC_COMPARE(prefix##compare_exchange_weak, T, true)                                      \
-  ATOMIC_UPDATE(prefix##exchange, T, Update::exchange)                                        \
-  ATOMIC_UPDATE(prefix##fetch_add, T, Update::add)                                            \
-  ATOMIC_UPDATE(prefix##fetch_sub, T, Update::sub)                                            \
-  ATOMIC_UPDATE(prefix##fetch_and, T, Update::bit_and)                                        \
-  ATOMIC_UPDATE(prefix##fetch_or, T, Update::bit_or)                                          \
-  ATOMIC_UPDATE(prefix##fetch_xor, T, Update::bit_xor)                                        \
-  ATOMIC_UPDATE(prefix##fetch_nand, T, Update::nand)
+  ATOMIC_UPDATE(prefix##exchange, T, operand)                                                 \
+  ATOMIC_UPDATE(prefix##fetch_add, T, old + operand)                                          \
+  ATOMIC_UPDATE(prefix##fetch_sub, T, old - operand)                                          \
+  ATOMIC_UPDATE(prefix##fetch_and, T, (old & operand))                                        \
+  ATOMIC_UPDATE(prefix##fetch_or, T, old | operand)                                           \
+  ATOMIC_UPDATE(prefix##fetch_xor, T, old ^ operand)                                          \
+  ATOMIC_UPDATE(prefix##fetch_nand, T, ~(old & operand))
 // NOLINTEND(bugprone-macro-parentheses)
 ATOMICS(__tsan_atomic8_, std::uint8_t)
 ATOMICS(__tsan_atomic16_, std::uint16_t)
@@ -141,8 +149,9 @@ REPLACE(void, __atomic_store, std::size_t size, void* at, void* value, int order
 }
 REPLACE(void, __atomic_exchange, std::size_t size, void* at, void* value, void* result, int order) {
   if (size > sizeof(Bits)) return (void)swap_large_atomic(size, at, value, result, nullptr, CALLER);
+  const Update exchange = [](Bits /*old*/, Bits operand) { return operand; };
   const Bits old =
-      atomic_update({at, size}, Update::exchange, bits_at(value, size), order_of(order), CALLER);
+      atomic_update({at, size}, exchange, bits_at(value, size), order_of(order), CALLER);
   std::memcpy(result, &old, size);
 }
 REPLACE(bool, __atomic_compare_exchange, std::size_t size, void* at, void* expected, void* desired,
@@ -158,12 +167,12 @@ REPLACE(bool, __atomic_compare_exchange, std::size_t size, void* at, void* expec
 #define LIBATOMIC(size, T)                                              \
   ATOMIC_LOAD_AND_STORE(__atomic_load_##size, __atomic_store_##size, T) \
   ATOMIC_COMPARE(__atomic_compare_exchange_##size, T, false)            \
-  ATOMIC_UPDATE(__atomic_exchange_##size, T, Update::exchange)          \
-  ATOMIC_UPDATE(__atomic_fetch_add_##size, T, Update::add)              \
-  ATOMIC_UPDATE(__atomic_fetch_sub_##size, T, Update::sub)              \
-  ATOMIC_UPDATE(__atomic_fetch_and_##size, T, Update::bit_and)          \
-  ATOMIC_UPDATE(__atomic_fetch_or_##size, T, Update::bit_or)            \
-  ATOMIC_UPDATE(__atomic_fetch_xor_##size, T, Update::bit_xor)
+  ATOMIC_UPDATE(__atomic_exchange_##size, T, operand)                   \
+  ATOMIC_UPDATE(__atomic_fetch_add_##size, T, old + operand)            \
+  ATOMIC_UPDATE(__atomic_fetch_sub_##size, T, old - operand)            \
+  ATOMIC_UPDATE(__atomic_fetch_and_##size, T, (old & operand))          \
+  ATOMIC_UPDATE(__atomic_fetch_or_##size, T, old | operand)             \
+  ATOMIC_UPDATE(__atomic_fetch_xor_##size, T, old ^ operand)
 // NOLINTEND(bugprone-macro-parentheses)
 LIBATOMIC(2, std::uint16_t)
 LIBATOMIC(4, std::uint32_t)
@@ -171,21 +180,22 @@ LIBATOMIC(8, std::uint64_t)
 LIBATOMIC(16, Bits)
 REPLACE(bool, __atomic_is_lock_free, std::size_t size, const void* /*at*/) { return size <= 8; }
 
-// Libraries that know of ThreadSanitizer tell it what it would not understand.
-REPLACE(void, __tsan_acquire, void* at) { annotate_acquire(at, CALLER); }
-REPLACE(void, __tsan_release, void* at) { annotate_release(at, CALLER); }
-REPLACE(void, AnnotateHappensAfter, const char*, int, void* at) { annotate_acquire(at, CALLER); }
-REPLACE(void, AnnotateHappensBefore, const char*, int, void* at) { annotate_release(at, CALLER); }
-REPLACE(void, __tsan_mutex_pre_unlock, void* at, unsigned) { annotate_release(at, CALLER); }
-REPLACE(void, __tsan_mutex_post_lock, void* at, unsigned flags, int) {
-  constexpr unsigned try_lock_failed = 1U << 5;
-  if ((flags & try_lock_failed) == 0) annotate_acquire(at, CALLER);
-}
-REPLACE(void, __tsan_mutex_create, void*, unsigned) {}
-REPLACE(void, __tsan_mutex_destroy, void*, unsigned) {}
-REPLACE(void, __tsan_mutex_pre_lock, void*, unsigned) {}
-REPLACE(void, __tsan_mutex_post_unlock, void*, unsigned) {}
-REPLACE(void, __tsan_mutex_pre_signal, void*, unsigned) {}
-REPLACE(void, __tsan_mutex_post_signal, void*, unsigned) {}
+// clang leaves these out, and compiler.py puts them in.
+#define EXTREMES(bits)                                                               \
+  ATOMIC_UPDATE(__ctlpool_max_i##bits, std::int##bits##_t, std::max(old, operand))   \
+  ATOMIC_UPDATE(__ctlpool_min_i##bits, std::int##bits##_t, std::min(old, operand))   \
+  ATOMIC_UPDATE(__ctlpool_umax_i##bits, std::uint##bits##_t, std::max(old, operand)) \
+  ATOMIC_UPDATE(__ctlpool_umin_i##bits, std::uint##bits##_t, std::min(old, operand))
+EXTREMES(8)
+EXTREMES(16)
+EXTREMES(32)
+EXTREMES(64)
+#define FLOATING(T)                                             \
+  ATOMIC_UPDATE(__ctlpool_fadd_##T, T, old + operand)           \
+  ATOMIC_UPDATE(__ctlpool_fsub_##T, T, old - operand)           \
+  ATOMIC_UPDATE(__ctlpool_fmax_##T, T, std::fmax(old, operand)) \
+  ATOMIC_UPDATE(__ctlpool_fmin_##T, T, std::fmin(old, operand))
+FLOATING(float)
+FLOATING(double)
 
 }  // namespace ctlpool::check

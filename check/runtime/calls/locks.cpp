@@ -6,6 +6,7 @@
 
 #include <cerrno>
 
+#include "../execution/signals.hpp"
 #include "../execution/trace.hpp"
 #include "clocks.hpp"
 #include "replace.hpp"
@@ -19,9 +20,15 @@ unsigned thread_of(int mark) { return mark == 0 ? nobody : static_cast<unsigned>
 
 int kind_of(const pthread_mutex_t* mutex) { return mutex->__data.__kind & 3; }
 
-int refusal(const volatile void* lock, Nanoseconds deadline) {
-  record(self->spin.is_spinning() ? Role::routine : Role::notable, "fails to take", {lock});
-  return deadline == at_once ? EBUSY : ETIMEDOUT;
+/// A robust mutex keeps this where glibc has its futex.
+enum Health : std::uint8_t { sound, inconsistent, not_recoverable };
+
+/// Null unless the mutex is robust, and held.
+Thread* mortal_owner(const pthread_mutex_t* mutex) {
+  constexpr int robust = 16;
+  const auto& state = mutex->__data;
+  if (state.__kind < 0 || (state.__kind & robust) == 0 || state.__owner == 0) return nullptr;
+  return scheduler.threads()[thread_of(state.__owner)];
 }
 
 void take(const volatile void* lock, const char* action) {
@@ -38,17 +45,26 @@ void give_back(const volatile void* lock, VectorClock& into) {
 }
 
 [[noreturn]] void found_foreign_unlock(const volatile void* lock) {
-  add_failure("unlocks", {lock});
-  found_bug("NoMisuse", "a lock was unlocked by a thread that does not hold it");
+  found_misuse(lock, "unlocks", "a lock was unlocked by a thread that does not hold it");
+}
+
+template <class Mark>
+int destroy(const volatile void* lock, Mark& mark, bool (*is_held)(const volatile void*)) {
+  step_to_destroy(lock);
+  require_undestroyed(lock, mark);
+  if (is_held(lock)) found_misuse(lock, "destroys", "a lock was destroyed while it was held");
+  mark = static_cast<Mark>(destroyed);
+  return 0;
 }
 
 int lock_spin(pthread_spinlock_t* lock, Nanoseconds deadline) {
   const auto holder = [](const volatile void* at) {
     return thread_of(*static_cast<const volatile int*>(at));
   };
-  if (!await_free({"waits to lock", lock, deadline, false, holder}, [=] { return *lock == 0; })) {
-    return refusal(lock, deadline);
-  }
+  const auto is_free = [=] { return *lock == 0 || *lock == destroyed; };
+  if (const int error = await_free({"waits to lock", lock, deadline, false, holder}, is_free))
+    return error;
+  require_undestroyed(lock, *lock);
   *lock = own_mark();
   take(lock, "locks");
   return 0;
@@ -65,10 +81,11 @@ int lock_to_read(pthread_rwlock_t* lock, Nanoseconds deadline) {
   const auto is_free = [&] {
     return state.__cur_writer == 0 && !(writers_first && state.__writers != 0);
   };
-  if (!await_free({"waits to share", lock, deadline, false, writer_of}, is_free)) {
-    return refusal(lock, deadline);
-  }
+  if (const int error = await_free({"waits to share", lock, deadline, false, writer_of}, is_free))
+    return error;
+  require_undestroyed(lock, state.__flags);
   ++state.__readers;
+  self->read_locks.push_back(lock);
   take(lock, "shares");
   return 0;
 }
@@ -84,9 +101,10 @@ int lock_to_write(pthread_rwlock_t* lock, Nanoseconds deadline) {
     ++state.__writers;
   }
   const auto is_free = [&] { return state.__cur_writer == 0 && state.__readers == 0; };
-  const bool taken = await_free({"waits to lock", lock, deadline, false, writer_of}, is_free);
+  const int error = await_free({"waits to lock", lock, deadline, false, writer_of}, is_free);
   if (bars_readers) --state.__writers;
-  if (!taken) return refusal(lock, deadline);
+  if (error != 0) return error;
+  require_undestroyed(lock, state.__flags);
   state.__cur_writer = own_mark();
   self->acquire(sync_object(lock).released_by_readers);
   take(lock, "locks");
@@ -95,19 +113,57 @@ int lock_to_write(pthread_rwlock_t* lock, Nanoseconds deadline) {
 
 /// glibc keeps it in the low half of the first word.
 int& count_of(sem_t* semaphore) { return *reinterpret_cast<int*>(semaphore); }
+/// And in the high half its waiters, which the runtime does not count there.
+int& mark_of(sem_t* semaphore) { return (&count_of(semaphore))[1]; }
+
+SyncObject& use_semaphore(sem_t* semaphore) {
+  SyncObject& object = use(semaphore);
+  require_undestroyed(semaphore, mark_of(semaphore));
+  return object;
+}
 
 int wait_for_semaphore(sem_t* semaphore, Nanoseconds deadline) {
-  if (!await_free({"waits for the semaphore", semaphore, deadline},
-                  [=] { return count_of(semaphore) > 0; })) {
-    errno = refusal(semaphore, deadline) == EBUSY ? EAGAIN : ETIMEDOUT;
-    return -1;
-  }
+  if (deadline == invalid_time) return with_errno(EINVAL);
+  step_for_signals();
+  const Wait wait{
+      .what = "waits for the semaphore",
+      .object = semaphore,
+      .deadline = deadline,
+      .on_signal = deadline == never ? OnSignal::fails_unless_restarted : OnSignal::fails,
+      .is_cancellation_point = true};
+  const int error =
+      await_free(wait, [=] { return count_of(semaphore) > 0 || mark_of(semaphore) == destroyed; });
+  use_semaphore(semaphore);
+  if (error != 0) return with_errno(error == EBUSY ? EAGAIN : error);
   --count_of(semaphore);
   take(semaphore, "takes from");
   return 0;
 }
 
 }  // namespace
+
+void found_misuse(const volatile void* object, const char* action, const char* what) {
+  add_failure(action, {object});
+  found_bug("NoMisuse", "%s", what);
+}
+
+// A use that nothing orders before it is a race, so only under --allow-races does the moment
+// matter.
+void step_to_destroy(const volatile void* object) {
+  if (!scheduler.is_alone()) {
+    Cause& cause = *sync_object(object).cause;
+    scheduler.step({.cause = &cause, .preemptible = channel->plan.rules.allow_races});
+    scheduler.modify(cause);
+  }
+  for (const Thread* const thread : scheduler.live_threads()) {
+    if (thread->wait == nullptr || thread->wait->object != object) continue;
+    if (thread->wait->queue == nullptr && thread->wait->on_signal == OnSignal::is_put_off) continue;
+    add_failure("destroys", {object});
+    found_bug("NoMisuse", "a lock or a condition was destroyed while thread %u waits for it",
+              thread->id);
+  }
+  access(object, 1, Touch::write);
+}
 
 SyncObject& step_to_unlock(const volatile void* lock) {
   scheduler.step({.cause = sync_object(lock).cause,
@@ -123,21 +179,41 @@ Wait wait_for_mutex(pthread_mutex_t* mutex, Nanoseconds deadline) {
   return {"waits to lock", mutex, deadline, false, holder};
 }
 
-bool is_unlocked(const pthread_mutex_t* mutex) { return mutex->__data.__owner == 0; }
+bool is_unlocked(const pthread_mutex_t* mutex) {
+  const Thread* const owner = mortal_owner(mutex);
+  return mutex->__data.__owner == 0 || (owner != nullptr && owner->finished);
+}
 
-void take_mutex(pthread_mutex_t* mutex) {
-  mutex->__data.__owner = own_mark();
-  mutex->__data.__count = 1;
+int take_mutex(pthread_mutex_t* mutex) {
+  auto& state = mutex->__data;
+  require_undestroyed(mutex, state.__kind);
+  if (state.__lock == not_recoverable) return ENOTRECOVERABLE;
+  const Thread* const dead_owner = mortal_owner(mutex);
+  if (dead_owner != nullptr) {
+    self->acquire(dead_owner->clock);
+    state.__lock = inconsistent;
+  }
+  state.__owner = own_mark();
+  state.__count = 1;
   take(mutex, "locks");
+  if (mortal_owner(mutex) != nullptr) self->robust_mutexes.push_back(sync_object(mutex).cause);
+  return dead_owner != nullptr ? EOWNERDEAD : 0;
 }
 
 int give_up_mutex(pthread_mutex_t* mutex) {
   SyncObject& object = use(mutex);
+  require_undestroyed(mutex, mutex->__data.__kind);
   if (mutex->__data.__owner != own_mark()) {
-    if (kind_of(mutex) != PTHREAD_MUTEX_ERRORCHECK) found_foreign_unlock(mutex);
+    if (kind_of(mutex) != PTHREAD_MUTEX_ERRORCHECK && mortal_owner(mutex) == nullptr)
+      found_foreign_unlock(mutex);
     return EPERM;
   }
   if (--mutex->__data.__count != 0) return 0;
+  if (mortal_owner(mutex) != nullptr) {
+    List<Cause*>& held = self->robust_mutexes;
+    held.erase(std::find(held.begin(), held.end(), object.cause));
+  }
+  if (mutex->__data.__lock == inconsistent) mutex->__data.__lock = not_recoverable;
   mutex->__data.__owner = 0;
   give_back(mutex, object.released);
   return 0;
@@ -152,11 +228,8 @@ int lock_mutex(pthread_mutex_t* mutex, Nanoseconds deadline) {
       return 0;
     }
   }
-  if (!await_free(wait_for_mutex(mutex, deadline), [=] { return is_unlocked(mutex); })) {
-    return refusal(mutex, deadline);
-  }
-  take_mutex(mutex);
-  return 0;
+  const int error = await_free(wait_for_mutex(mutex, deadline), [=] { return is_unlocked(mutex); });
+  return error != 0 ? error : take_mutex(mutex);
 }
 
 /// The four ways to take a lock: for however long it takes, at once, and by either kind of
@@ -199,10 +272,28 @@ REPLACE(int, pthread_mutex_init, pthread_mutex_t* mutex, const pthread_mutexattr
 }
 REPLACE(int, pthread_mutex_destroy, pthread_mutex_t* mutex) {
   ENTER_OR_FORWARD(pthread_mutex_destroy, mutex);
-  access(mutex, 1, Touch::write);
-  return is_unlocked(mutex) ? 0 : EBUSY;
+  return destroy(mutex, mutex->__data.__kind, [](const volatile void* at) {
+    return !is_unlocked(static_cast<const pthread_mutex_t*>(const_cast<const void*>(at)));
+  });
+}
+REPLACE(int, pthread_mutex_consistent, pthread_mutex_t* mutex) {
+  ENTER_OR_FORWARD(pthread_mutex_consistent, mutex);
+  if (mutex->__data.__lock != inconsistent || mutex->__data.__owner != own_mark()) return EINVAL;
+  mutex->__data.__lock = sound;
+  return 0;
 }
 
+REPLACE(int, pthread_rwlock_init, pthread_rwlock_t* lock, const pthread_rwlockattr_t* attributes) {
+  if (const Entry entry{CALLER}) access(lock, 1, Touch::write);
+  return REAL(pthread_rwlock_init)(lock, attributes);
+}
+REPLACE(int, pthread_rwlock_destroy, pthread_rwlock_t* lock) {
+  ENTER_OR_FORWARD(pthread_rwlock_destroy, lock);
+  return destroy(lock, lock->__data.__flags, [](const volatile void* at) {
+    return writer_of(at) != nobody ||
+           static_cast<const volatile pthread_rwlock_t*>(at)->__data.__readers != 0;
+  });
+}
 REPLACE(int, pthread_rwlock_unlock, pthread_rwlock_t* lock) {
   ENTER_OR_FORWARD(pthread_rwlock_unlock, lock);
   SyncObject& object = step_to_unlock(lock);
@@ -210,7 +301,10 @@ REPLACE(int, pthread_rwlock_unlock, pthread_rwlock_t* lock) {
     lock->__data.__cur_writer = 0;
     give_back(lock, object.released);
   } else {
-    if (lock->__data.__readers-- == 0) found_foreign_unlock(lock);
+    auto* const held = std::find(self->read_locks.begin(), self->read_locks.end(), lock);
+    if (held == self->read_locks.end()) found_foreign_unlock(lock);
+    self->read_locks.erase(held);
+    --lock->__data.__readers;
     give_back(lock, object.released_by_readers);
   }
   return 0;
@@ -221,6 +315,12 @@ REPLACE(int, pthread_spin_init, pthread_spinlock_t* lock, int shared) {
   access(lock, 1, Touch::write);
   *lock = 0;
   return 0;
+}
+REPLACE(int, pthread_spin_destroy, pthread_spinlock_t* lock) {
+  ENTER_OR_FORWARD(pthread_spin_destroy, lock);
+  return destroy(lock, *const_cast<int*>(lock), [](const volatile void* at) {
+    return *static_cast<const volatile int*>(at) != 0;
+  });
 }
 REPLACE(int, pthread_spin_lock, pthread_spinlock_t* lock) {
   ENTER_OR_FORWARD(pthread_spin_lock, lock);
@@ -242,7 +342,7 @@ REPLACE(int, pthread_spin_unlock, pthread_spinlock_t* lock) {
 REPLACE(int, sem_post, sem_t* semaphore) {
   ENTER_OR_FORWARD(sem_post, semaphore);
   scheduler.step({sync_object(semaphore).cause, static_cast<unsigned>(count_of(semaphore)), true});
-  SyncObject& object = use(semaphore);
+  SyncObject& object = use_semaphore(semaphore);
   self->release(object.released);
   scheduler.modify(*object.cause);
   record(Role::notable, "posts", {semaphore, nobody, ++count_of(semaphore)});
@@ -251,14 +351,17 @@ REPLACE(int, sem_post, sem_t* semaphore) {
 REPLACE(int, sem_getvalue, sem_t* semaphore, int* count) {
   ENTER_OR_FORWARD(sem_getvalue, semaphore, count);
   scheduler.step({sync_object(semaphore).cause, static_cast<unsigned>(count_of(semaphore))});
-  scheduler.depend_on(*use(semaphore).cause);
+  scheduler.depend_on(*use_semaphore(semaphore).cause);
   *count = count_of(semaphore);
   return 0;
 }
 REPLACE(int, sem_destroy, sem_t* semaphore) {
   ENTER_OR_FORWARD(sem_destroy, semaphore);
-  access(semaphore, 1, Touch::write);
-  return 0;
+  return destroy(semaphore, mark_of(semaphore), [](const volatile void*) { return false; });
+}
+REPLACE(int, sem_init, sem_t* semaphore, int is_shared, unsigned count) {
+  if (const Entry entry{CALLER}) access(semaphore, 1, Touch::write);
+  return REAL(sem_init)(semaphore, is_shared, count);
 }
 
 }  // namespace ctlpool::check

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: MIT
 // Waits that another thread's call ends: condition variables, barriers and futexes. The standard
 // library builds atomic waits, latches, semaphores and futures on the last.
+#include "notifications.hpp"
+
 #include <linux/futex.h>
-#include <sys/syscall.h>
 
 #include <cerrno>
 #include <climits>
 
 #include "../execution/atomics.hpp"
+#include "../execution/signals.hpp"
 #include "../execution/trace.hpp"
 #include "clocks.hpp"
 #include "locks.hpp"
@@ -33,6 +35,7 @@ Thread& end_wait_of(const volatile void* queue, unsigned skipped) {
   wait.queue = nullptr;
   wait.deadline = never;
   wait.may_end_spuriously = false;
+  wait.is_cancellation_point = false;
   if (const Wait* const next = wait.once_notified) {
     wait.what = next->what;
     wait.object = next->object;
@@ -58,17 +61,28 @@ unsigned wake(const volatile void* queue, unsigned most, const Each& each) {
   return woken;
 }
 
+/// glibc's count of waits so far, which the runtime does not keep.
+int& mark_of(pthread_cond_t* condition) { return *reinterpret_cast<int*>(condition); }
+
+SyncObject& use_condition(pthread_cond_t* condition) {
+  SyncObject& object = use(condition);
+  require_undestroyed(condition, mark_of(condition));
+  return object;
+}
+
 int notify(pthread_cond_t* condition, unsigned most) {
   scheduler.step({.cause = sync_object(condition).cause, .finds = waiters_in(condition)});
-  use(condition);
+  use_condition(condition);
   wake(condition, most, [](Thread&) {});
   return 0;
 }
 
 int wait_for_condition(pthread_cond_t* condition, pthread_mutex_t* mutex, Nanoseconds deadline) {
+  if (deadline == invalid_time) return EINVAL;
   Cause& cause = *sync_object(condition).cause;
   scheduler.step({.cause = &cause, .publishes = true});  // a notifier need not hold the mutex
-  scheduler.modify(*use(condition).cause);
+  scheduler.modify(*use_condition(condition).cause);
+  act_if_cancelled();
   const unsigned depth = std::exchange(mutex->__data.__count, 1U);
   if (const int error = give_up_mutex(mutex)) return error;
   record(self->spin.is_spinning() ? Role::routine : Role::sleep, "waits on", {condition});
@@ -76,46 +90,45 @@ int wait_for_condition(pthread_cond_t* condition, pthread_mutex_t* mutex, Nanose
   const Wait relock = wait_for_mutex(mutex, never);
   Wait wait{"waits for a notification on", condition, deadline, true, nullptr, condition, &relock,
             sync_object(mutex).cause};
+  wait.is_cancellation_point = true;
   const Wake why =
       scheduler.await({&cause}, wait, [&] { return wait.queue == nullptr && is_unlocked(mutex); });
-  if (why == Wake::met) {
-    take_mutex(mutex);
-  } else {
+  if (why != Wake::met) {
     scheduler.modify(cause);
     self->just_resumed = true;
-    lock_mutex(mutex, never);
   }
+  const int error = why == Wake::met ? take_mutex(mutex) : lock_mutex(mutex, never);
   mutex->__data.__count = depth;
-  return why == Wake::timed_out ? ETIMEDOUT : 0;
-}
-
-long fail_with(int error) {
-  errno = error;
-  return -1;
+  if (why != Wake::met) act_if_cancelled();
+  // POSIX lets a wait that times out use up a notification.
+  const bool is_late =
+      why == Wake::met && deadline != never &&
+      scheduler.is_held_up_until(deadline, "was notified, but runs only after its deadline");
+  return error != 0 ? error : why == Wake::timed_out || is_late ? ETIMEDOUT : 0;
 }
 
 long wait_on_futex(const int* word, int expected, Nanoseconds deadline) {
+  if (deadline == invalid_time) return -EINVAL;
   Cause& cause = *sync_object(word).cause;
   scheduler.step({.cause = &cause, .finds = static_cast<unsigned>(*word)});
-  if (load_newest({word, sizeof *word}) != static_cast<unsigned>(expected))
-    return fail_with(EAGAIN);
+  if (load_newest({word, sizeof *word}) != static_cast<unsigned>(expected)) return -EAGAIN;
   scheduler.modify(cause);
   record(self->spin.is_spinning() ? Role::routine : Role::sleep, "waits on",
          {word, nobody, expected});
   Wait wait{"waits for a notification on", word, deadline, true, nullptr, word};
   const Wake why = scheduler.await({&cause}, wait, [&] { return wait.queue == nullptr; });
   why == Wake::met ? scheduler.depend_on(cause) : scheduler.modify(cause);
-  return why == Wake::timed_out ? fail_with(ETIMEDOUT) : 0;
+  if (why == Wake::spurious && handle_signals() == Handled::interrupting) return -EINTR;
+  return why == Wake::timed_out ? -ETIMEDOUT : 0;
 }
+
+}  // namespace
 
 long futex(const int* word, int operation, int value, const timespec* time, unsigned bitset) {
   const int command = operation & FUTEX_CMD_MASK;
   const bool has_bitset = command == FUTEX_WAIT_BITSET || command == FUTEX_WAKE_BITSET;
   if (has_bitset && bitset != FUTEX_BITSET_MATCH_ANY) give_up("the checker has no futex bitsets");
-  if (command == FUTEX_WAIT) {
-    return wait_on_futex(word, value,
-                         time != nullptr ? scheduler.deadline_after(duration_of(*time)) : never);
-  }
+  if (command == FUTEX_WAIT) return wait_on_futex(word, value, deadline_in(time));
   if (command == FUTEX_WAIT_BITSET) {
     const clockid_t clock =
         (operation & FUTEX_CLOCK_REALTIME) != 0 ? CLOCK_REALTIME : CLOCK_MONOTONIC;
@@ -128,8 +141,6 @@ long futex(const int* word, int operation, int value, const timespec* time, unsi
   return wake(word, static_cast<unsigned>(value),
               [](Thread& waiter) { self->release(waiter.clock); });
 }
-
-}  // namespace
 
 REPLACE(int, pthread_cond_wait, pthread_cond_t* condition, pthread_mutex_t* mutex) {
   ENTER_OR_FORWARD(pthread_cond_wait, condition, mutex);
@@ -155,16 +166,14 @@ REPLACE(int, pthread_cond_broadcast, pthread_cond_t* condition) {
   ENTER_OR_FORWARD(pthread_cond_broadcast, condition);
   return notify(condition, UINT_MAX);
 }
-// glibc waits here until no thread is left asleep on it.
+REPLACE(int, pthread_cond_init, pthread_cond_t* condition, const pthread_condattr_t* attributes) {
+  if (const Entry entry{CALLER}) access(condition, 1, Touch::write);
+  return REAL(pthread_cond_init)(condition, attributes);
+}
 REPLACE(int, pthread_cond_destroy, pthread_cond_t* condition) {
   ENTER_OR_FORWARD(pthread_cond_destroy, condition);
-  if (!scheduler.is_alone()) {
-    Wait wait{"waits for the sleepers to leave before it destroys", condition};
-    Cause& cause = *sync_object(condition).cause;
-    scheduler.await({&cause}, wait, [=] { return waiters_in(condition) == 0; });
-    scheduler.depend_on(cause);
-  }
-  access(condition, 1, Touch::write);
+  step_to_destroy(condition);
+  require_undestroyed(condition, std::exchange(mark_of(condition), destroyed));
   return 0;
 }
 
@@ -177,13 +186,15 @@ REPLACE(int, pthread_barrier_init, pthread_barrier_t* barrier,
 }
 REPLACE(int, pthread_barrier_destroy, pthread_barrier_t* barrier) {
   ENTER_OR_FORWARD(pthread_barrier_destroy, barrier);
-  access(barrier, 1, Touch::write);
+  step_to_destroy(barrier);
+  require_undestroyed(barrier, std::exchange(*reinterpret_cast<int*>(barrier), destroyed));
   return 0;
 }
 REPLACE(int, pthread_barrier_wait, pthread_barrier_t* barrier) {
   ENTER_OR_FORWARD(pthread_barrier_wait, barrier);
   scheduler.step({.cause = sync_object(barrier).cause, .publishes = true});
   SyncObject& object = use(barrier);
+  require_undestroyed(barrier, *reinterpret_cast<int*>(barrier));
   self->release(object.released);
   scheduler.modify(*object.cause);
   if (waiters_in(barrier) + 1 == *reinterpret_cast<unsigned*>(barrier)) {
@@ -192,25 +203,13 @@ REPLACE(int, pthread_barrier_wait, pthread_barrier_t* barrier) {
     return PTHREAD_BARRIER_SERIAL_THREAD;
   }
   record(Role::sleep, "waits at", {barrier});
-  Wait wait{.what = "waits at the barrier", .object = barrier, .queue = barrier};
+  Wait wait{.what = "waits at the barrier",
+            .object = barrier,
+            .queue = barrier,
+            .on_signal = OnSignal::is_put_off};
   scheduler.await({object.cause}, wait, [&] { return wait.queue == nullptr; });
   scheduler.depend_on(*object.cause);
   return 0;
-}
-
-REPLACE(long, syscall, long number, long a, long b, long c, long d, long e, long f) {
-  if (const Entry entry{CALLER}) {
-    if (number == SYS_futex) {
-      return futex(reinterpret_cast<const int*>(a), static_cast<int>(b), static_cast<int>(c),
-                   reinterpret_cast<const timespec*>(d), static_cast<unsigned>(f));
-    }
-    if (number == SYS_getrandom) note_entropy("getrandom");
-    if (number == SYS_clone || number == SYS_membarrier) {
-      give_up("the checker cannot control syscall(%s)",
-              number == SYS_clone ? "SYS_clone" : "SYS_membarrier");
-    }
-  }
-  return REAL(syscall)(number, a, b, c, d, e, f);
 }
 
 }  // namespace ctlpool::check

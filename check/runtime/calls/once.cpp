@@ -17,7 +17,8 @@ constexpr int once_done = 2;
 /// Waits while another thread is at it. True if it falls to the caller.
 template <class IsBusy, class IsDone>
 bool claim(const void* flag, const IsBusy& is_busy, const IsDone& is_done) {
-  if (!is_done()) await_free({"waits for the initialisation of", flag}, [&] { return !is_busy(); });
+  if (!is_done())
+    (void)await_free({"waits for the initialisation of", flag}, [&] { return !is_busy(); });
   SyncObject& object = use(flag);
   self->acquire(object.released);
   is_done() ? scheduler.depend_on(*object.cause) : scheduler.modify(*object.cause);
@@ -57,6 +58,33 @@ REPLACE(int, pthread_once, pthread_once_t* flag, void (*initialise)()) {
   attempt.state = once_done;
   return 0;
 }
+
+#ifdef _LIBCPP_VERSION
+// std::call_once, whose inline part reads the flag with an acquire load.
+REPLACE(void, _ZNSt3__111__call_onceERVmPvPFvS2_E, unsigned long* flag, void* argument,
+        void (*initialise)(void*)) {
+  struct Ending {
+    ~Ending() {
+      const Entry entry(pc);
+      publish({flag, sizeof *flag}, state);
+      settle(flag);
+    }
+    unsigned long* flag;
+    void* pc;
+    unsigned long state = 0;
+  };
+  {
+    ENTER_OR_FORWARD(_ZNSt3__111__call_onceERVmPvPFvS2_E, flag, argument, initialise);
+    if (!claim(
+            flag, [=] { return *flag == 1; }, [=] { return *flag == ~0UL; }))
+      return;
+    *flag = 1;
+  }
+  Ending ending{flag, CALLER};
+  initialise(argument);
+  ending.state = ~0UL;
+}
+#endif
 
 // A guard's first byte says that it is done, and the program reads it with an acquire load.
 REPLACE(int, __cxa_guard_acquire, std::uint8_t* guard) {

@@ -4,16 +4,24 @@
 #include "process.hpp"
 
 #include <alloca.h>
+#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
 
+#include "../execution/leaks.hpp"
 #include "../execution/scheduler.hpp"
 #include "../execution/shadow.hpp"
+#include "../execution/signals.hpp"
 #include "../execution/trace.hpp"
+#include "../execution/unseen.hpp"
 #include "../supervisor/supervisor.hpp"
+#include "../system/files.hpp"
+#include "../system/instructions.hpp"
+#include "../system/system_calls.hpp"
+#include "cpp_library.hpp"
 #include "replace.hpp"
 #include "threads.hpp"
 
@@ -24,7 +32,11 @@ namespace {
 
 using Main = int (*)(int, char**, char**);
 
-constinit bool supervising = false;
+enum class Stage : std::uint8_t { loading, supervising, running_natively };
+
+constinit Stage stage = Stage::loading;
+constinit Channel* parents_channel = nullptr;
+constinit bool main_has_returned = false;
 constinit char** program_arguments = nullptr;
 constinit Main programs_main = nullptr;
 
@@ -33,24 +45,37 @@ constinit Main programs_main = nullptr;
   _exit(2);
 }
 
-void on_crash(int signal) {
-  if (self != nullptr) {
-    self->in_runtime = true;
+void on_fault(int signal, siginfo_t* information, void* context) {
+  if (signal == SIGILL && emulate_instruction(context)) return;
+  if (self != nullptr && signal == SIGSEGV) {
+    const Entry entry(nullptr);
+    if (enter_prebuilt_code(address_of(information->si_addr))) return;
+  }
+  if (self != nullptr && self->in_program && action_of(signal).is_handled()) {
+    const auto handler = action_of(signal).handler;
+    if ((action_of(signal).flags & SA_RESETHAND) != 0) set_action(signal, {});
+    return reinterpret_cast<void (*)(int, siginfo_t*, void*)>(reinterpret_cast<void*>(handler))(
+        signal, information, context);
+  }
+  if (self != nullptr) self->in_program = false;
+  if (self != nullptr && tracing()) {
     add_failure(signal == SIGABRT ? "aborts" : "crashes");
     fflush_unlocked(stdout);
   }
+  std::signal(signal, SIG_DFL);
   std::raise(signal);
 }
 
-void on_stall(int /*signal*/) {
-  if (self != nullptr) self->in_runtime = true;
+void on_stall(int /*signal*/, siginfo_t* /*information*/, void* /*context*/) {
+  if (self != nullptr) self->in_program = false;
   give_up("it stalled");
 }
 
-void handle(int signal, void (*handler)(int)) {
+void handle(int signal, void (*handler)(int, siginfo_t*, void*)) {
   struct sigaction action {};
-  action.sa_handler = handler;
-  action.sa_flags = static_cast<int>(SA_ONSTACK | SA_RESETHAND | SA_NODEFER);
+  action.sa_sigaction = handler;
+  // The scheduler may have to run in the handler of an instruction.
+  action.sa_flags = SA_SIGINFO | SA_NODEFER | (signal == SIGILL ? 0 : SA_ONSTACK);
   sigaction(signal, &action, nullptr);
 }
 
@@ -64,35 +89,40 @@ void begin_execution(Channel& shared) {
   self->stack_bottom = self->stack_top - std::min<rlim_t>(stack.rlim_cur, layout::gibibyte);
   watch_for_thread_end();
   learn_racy_sites();
-  handle(stall_signal, on_stall);
-  if (!tracing()) return;
+  allow_sharing_of_standard_streams();
   prepare_thread_for_crash();
-  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP})
-    handle(signal, on_crash);
+  intercept_system_calls();
 }
 
 /// The other threads may run before the destructors of statics, during them, and after them.
-void step_to_exit(int status, void* pc) {
-  const Entry entry(pc);
-  if (!entry) return;
+void step_to_exit(int status) {
+  scheduler.left.faults = 0;
   scheduler.step({.publishes = true});
   record(Role::notable, "exits with", {.value = status});
   if (status != 0 && tracing()) add_failure("exits with", {.value = status});
 }
 
-[[gnu::destructor]] void finish_execution() {
-  if (const Entry entry{nullptr}) scheduler.finish();
+void finish() {
+  // After main() its stack holds only stale pointers.
+  self->paused_at = main_has_returned ? 0 : address_of(__builtin_frame_address(0));
+  scheduler.finish();
 }
 
-int run_main(int count, char** arguments, char** environment) {
-  if (channel == nullptr)
+[[gnu::destructor]] void finish_execution() {
+  if (const Entry entry{nullptr}) finish();
+}
+
+int run_main(int count, char** arguments, char** variables) {
+  if (stage == Stage::loading)
     refuse_program(
         "none of it was compiled with -fsanitize=thread, or it is linked with that flag too");
   // The environment's size moves the stack, and libraries hash the low bits of addresses.
   void* volatile padding = alloca(address_of(__builtin_frame_address(0)) % 4096);
   (void)padding;
-  const int status = programs_main(count, arguments, environment);
-  step_to_exit(status, nullptr);
+  if (channel != nullptr) scheduler.left.faults = channel->plan.rules.faults;
+  const int status = programs_main(count, arguments, variables);
+  if (const Entry entry{nullptr}) step_to_exit(status);
+  main_has_returned = true;
   return status;
 }
 
@@ -102,12 +132,36 @@ int run_main(int count, char** arguments, char** environment) {
 
 }  // namespace
 
-bool is_supervising() { return supervising; }
-
-void refuse_early_thread() {
+void before_unchecked_thread() {
+  if (parents_channel != nullptr) {
+    parents_channel->result.child_has_threads = true;
+    REAL(_exit)(2);
+  }
+  if (stage == Stage::running_natively) restart_as_threaded(program_arguments);
+  if (stage != Stage::loading) return;
   refuse_program(
       "pthread_create() is called before any instrumented code has run, as by a library's "
       "constructor");
+}
+
+void before_first_thread() {
+  if (channel->plan.is_live) capture_output();
+}
+
+void become_child() {
+  parents_channel = std::exchange(channel, nullptr);
+  self = nullptr;
+}
+
+void end_abruptly(int status) {
+  step_to_exit(status);
+  finish();
+}
+
+void prepare_process() {
+  handle(stall_signal, on_stall);
+  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT}) handle(signal, on_fault);
+  prepare_for_system_calls();
 }
 
 void prepare_thread_for_crash() {
@@ -118,7 +172,12 @@ void prepare_thread_for_crash() {
 }
 
 REPLACE(void, __tsan_init, void) {
-  if (!std::exchange(supervising, true)) begin_execution(supervise(program_arguments));
+  if (stage != Stage::loading) return;
+  stage = Stage::supervising;
+  const Address heap_end = address_of(sbrk(0));
+  note_early_heap(heap_end - mallinfo2().arena, heap_end);
+  Channel* const shared = supervise(program_arguments);
+  shared != nullptr ? begin_execution(*shared) : void(stage = Stage::running_natively);
 }
 
 REPLACE(int, __libc_start_main, Main main, int count, char** arguments, void* init, void* fini,
@@ -129,15 +188,14 @@ REPLACE(int, __libc_start_main, Main main, int count, char** arguments, void* in
 }
 
 REPLACE(void, exit, int status) {
-  step_to_exit(status, CALLER);
+  if (const Entry entry{CALLER}) step_to_exit(status);
   REAL(exit)(status);
 }
 
-#define ABRUPT_EXIT(name)           \
-  REPLACE(void, name, int status) { \
-    step_to_exit(status, CALLER);   \
-    finish_execution();             \
-    REAL(name)(status);             \
+#define ABRUPT_EXIT(name)                                \
+  REPLACE(void, name, int status) {                      \
+    if (const Entry entry{CALLER}) end_abruptly(status); \
+    REAL(name)(status);                                  \
   }
 ABRUPT_EXIT(_exit)
 ABRUPT_EXIT(_Exit)

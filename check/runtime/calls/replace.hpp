@@ -3,10 +3,22 @@
 // program's list of libraries, so their own calls through the symbol arrive here too.
 #pragma once
 
+#include <cerrno>
 #include <type_traits>
 
 #include "../execution/thread.hpp"
 #include "../real.hpp"
+
+namespace ctlpool::check {
+
+/// For a call that returns 0, or else -1 and sets errno.
+inline int with_errno(int error) {
+  if (error == 0) return 0;
+  errno = error;
+  return -1;
+}
+
+}  // namespace ctlpool::check
 
 /// The C++ name differs from the symbol, so that no system header's declaration has to be matched.
 #define REPLACE_AS(symbol, type, name, ...)                                         \

@@ -2,14 +2,16 @@
 // Starting, ending and joining threads.
 #include "threads.hpp"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <climits>
 #include <cstring>
 
+#include "../execution/signals.hpp"
+#include "../execution/stacks.hpp"
 #include "../execution/trace.hpp"
+#include "../system/system_calls.hpp"
 #include "clocks.hpp"
 #include "locks.hpp"
 #include "process.hpp"
@@ -19,14 +21,15 @@ namespace ctlpool::check {
 namespace {
 
 constinit pthread_key_t end_key = 0;
-constinit Address next_stack = layout::stacks;
 
 // Keys are destroyed after thread_local objects, in rounds. This one puts itself off to the last.
 void on_key_destroyed(void* value) {
   if (++self->key_rounds < PTHREAD_DESTRUCTOR_ITERATIONS)
     return (void)pthread_setspecific(end_key, value);
-  const Entry entry(nullptr);
+  self->in_program = false;
+  self->pc = 0;
   scheduler.end_thread();
+  self = nullptr;
 }
 
 void* run_thread(void* argument) {
@@ -40,50 +43,77 @@ void* run_thread(void* argument) {
     channel->running_thread = thread.system_id;
     watch_for_thread_end();
     prepare_thread_for_crash();
+    intercept_system_calls();
+    handle_signals();
   }
-  return thread.returned = thread.routine(thread.argument);
+  thread.returned = thread.routine(thread.argument);
+  thread.may_be_cancelled = false;
+  return nullptr;
 }
 
-/// At an address that is the same in every run, with a gap below it for a guard.
-int give_stack(Thread& thread, pthread_attr_t& attributes, std::size_t asked) {
-  constexpr std::size_t margin = std::size_t{128} * 1024;  // for the runtime's own frames
-  const std::size_t size = (asked / margin + 2) * margin;
-  thread.stack_bottom = next_stack + margin;
-  next_stack = thread.stack_bottom + size;
-  void* const stack =
-      mmap(reinterpret_cast<void*>(thread.stack_bottom), size, PROT_READ | PROT_WRITE,
-           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK | MAP_FIXED_NOREPLACE, -1, 0);
-  return stack == MAP_FAILED ? errno : pthread_attr_setstack(&attributes, stack, size);
+/// Returns 0 or an errno value.
+int start(Thread& thread, const pthread_attr_t& asked) {
+  void* stack = nullptr;
+  std::size_t size = 0;
+  pthread_attr_getstack(&asked, &stack, &size);
+  // glibc keeps the top, which is null unless the program has given a stack.
+  if (address_of(stack) + size != 0) {
+    give_own_stack(thread, stack, size);
+  } else {
+    pthread_attr_getstacksize(&asked, &size);
+    if (const int error = give_stack(thread, size)) return error;
+  }
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  int error = pthread_attr_setstack(&attributes, reinterpret_cast<void*>(thread.stack_bottom),
+                                    thread.stack_size);
+  if (error == 0) error = REAL(pthread_create)(&thread.handle, &attributes, run_thread, &thread);
+  pthread_attr_destroy(&attributes);
+  return error;
 }
 
-Thread& thread_with(pthread_t handle, const char* action) {
+Thread& thread_with(pthread_t handle, const char* action, const char* done) {
   for (Thread* const thread : scheduler.threads()) {
-    if (thread->handle == handle && !thread->joined) return *thread;
+    if (thread->handle == handle && !thread->joined && !thread->is_reaped) return *thread;
   }
   add_failure(action);
-  found_bug("NoMisuse",
-            "a thread that was never started, or is joined already, was joined or detached");
+  found_bug("NoMisuse", "a thread that was never started, or is joined already, was %s", done);
 }
 
 int join(pthread_t handle, void** returned, Nanoseconds deadline) {
-  Thread& thread = thread_with(handle, "joins");
+  Thread& thread = thread_with(handle, "joins", "joined");
   if (&thread == self) return EDEADLK;
-  if (!std::exchange(thread.joinable, false)) return EINVAL;
-  Wait wait{.what = "waits to join", .deadline = deadline, .joins = thread.id};
+  if (!thread.joinable || deadline == invalid_time) return EINVAL;
+  Wait wait{.what = "waits to join",
+            .deadline = deadline,
+            .joins = thread.id,
+            .is_cancellation_point = true};
   const Operation operation{.cause = &thread.ending, .preemptible = deadline != never};
   if (deadline != never) channel->result.unlocks_matter = true;
   deadline == at_once ? scheduler.step(operation)
                       : (void)scheduler.await(operation, wait, [&] { return thread.finished; });
   scheduler.depend_on(thread.ending);
-  if (!thread.finished) {
-    thread.joinable = true;
-    return deadline == at_once ? EBUSY : ETIMEDOUT;
+  if (!thread.finished) return deadline == at_once ? EBUSY : ETIMEDOUT;
+  if (thread.joined) {
+    add_failure("joins", {.other = thread.id});
+    found_bug("NoMisuse", "two threads joined one thread");
   }
-  thread.joined = true;
+  thread.joined = thread.is_released = true;
+  if (thread.has_own_stack) reap(thread);
   self->acquire(thread.clock);
   record(Role::notable, "joins", {.other = thread.id});
   scheduler.note_joined();
   if (returned != nullptr) *returned = thread.returned;
+  return 0;
+}
+
+int signal_thread(pthread_t handle, Signal signal) {
+  if (!sees_system_calls()) give_up("the checker cannot control signals on this kernel");
+  if (signal.number < 0 || signal.number > last_signal) return EINVAL;
+  if (handle != self->handle) scheduler.step({.publishes = true});
+  Thread& thread = thread_with(handle, "signals", "signalled");
+  if (signal.number != 0 && !thread.finished) send_signal(&thread, signal);
+  handle_signals();
   return 0;
 }
 
@@ -99,16 +129,22 @@ void watch_for_thread_end() {
 
 REPLACE(int, pthread_create, pthread_t* handle, const pthread_attr_t* asked,
         void* (*routine)(void*), void* argument) {
-  if (!is_supervising() && channel == nullptr) refuse_early_thread();
+  if (channel == nullptr) before_unchecked_thread();
   ENTER_OR_FORWARD(pthread_create, handle, asked, routine, argument);
   scheduler.step({.finds = scheduler.threads().size(), .publishes = true, .preemptible = false});
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
+  if (scheduler.inject(scheduler.left.faults) != 0) {
+    record(Role::notable, "cannot start a thread");
+    return EAGAIN;
+  }
+  pthread_attr_t defaults;
+  pthread_attr_init(&defaults);
+  if (asked == nullptr) asked = &defaults;
   std::size_t stack_size = 0;
   int detach_state = 0;
-  pthread_attr_getstacksize(asked != nullptr ? asked : &attributes, &stack_size);
-  pthread_attr_getdetachstate(asked != nullptr ? asked : &attributes, &detach_state);
+  pthread_attr_getstacksize(asked, &stack_size);
+  pthread_attr_getdetachstate(asked, &detach_state);
   if (stack_size >= layout::heap_size) return EAGAIN;
+  if (scheduler.threads().size() == 1) before_first_thread();
 
   Thread& thread = scheduler.add_thread();
   thread.routine = routine;
@@ -116,23 +152,66 @@ REPLACE(int, pthread_create, pthread_t* handle, const pthread_attr_t* asked,
   thread.argument = argument;
   thread.joinable = detach_state == PTHREAD_CREATE_JOINABLE;
   thread.affinity = self->affinity;
-  int error = give_stack(thread, attributes, stack_size);
-  if (error == 0) error = REAL(pthread_create)(&thread.handle, &attributes, run_thread, &thread);
-  if (error != 0) give_up("the system refused thread %u: %s", thread.id, std::strerror(error));
-  pthread_attr_destroy(&attributes);
+  thread.is_released = !thread.joinable;
+  if (const int error = start(thread, *asked))
+    give_up("the system refused thread %u: %s", thread.id, std::strerror(error));
   *handle = thread.handle;
   record(Role::notable, "starts", {.other = thread.id});
   return 0;
 }
 
 REPLACE(void, pthread_exit, void* returned) {
-  if (self != nullptr) self->returned = returned;
+  if (self != nullptr) {
+    self->returned = returned;
+    self->may_be_cancelled = false;
+  }
   REAL(pthread_exit)(returned);
 }
 
 REPLACE(int, pthread_detach, pthread_t handle) {
   ENTER_OR_FORWARD(pthread_detach, handle);
-  return std::exchange(thread_with(handle, "detaches").joinable, false) ? 0 : EINVAL;
+  Thread& thread = thread_with(handle, "detaches", "detached");
+  thread.is_released = true;
+  return std::exchange(thread.joinable, false) ? 0 : EINVAL;
+}
+
+REPLACE(int, pthread_kill, pthread_t handle, int signal) {
+  ENTER_OR_FORWARD(pthread_kill, handle, signal);
+  return signal_thread(handle, {signal, SI_TKILL, {}});
+}
+REPLACE(int, pthread_sigqueue, pthread_t handle, int signal, sigval value) {
+  ENTER_OR_FORWARD(pthread_sigqueue, handle, signal, value);
+  return signal_thread(handle, {signal, SI_QUEUE, value});
+}
+
+REPLACE(int, pthread_cancel, pthread_t handle) {
+  ENTER_OR_FORWARD(pthread_cancel, handle);
+  scheduler.step({.publishes = true});
+  cancel_thread(thread_with(handle, "cancels", "cancelled"));
+  handle_signals();
+  return 0;
+}
+REPLACE(void, pthread_testcancel, void) {
+  ENTER_OR_FORWARD(pthread_testcancel, );
+  scheduler.step({.cause = &self->ending});
+  scheduler.note_reading(self->ending);
+  act_if_cancelled();
+}
+REPLACE(int, pthread_setcancelstate, int state, int* old) {
+  ENTER_OR_FORWARD(pthread_setcancelstate, state, old);
+  if (state != PTHREAD_CANCEL_ENABLE && state != PTHREAD_CANCEL_DISABLE) return EINVAL;
+  const bool was = std::exchange(self->may_be_cancelled, state == PTHREAD_CANCEL_ENABLE);
+  if (old != nullptr) *old = was ? PTHREAD_CANCEL_ENABLE : PTHREAD_CANCEL_DISABLE;
+  handle_signals();
+  return 0;
+}
+REPLACE(int, pthread_setcanceltype, int type, int* old) {
+  ENTER_OR_FORWARD(pthread_setcanceltype, type, old);
+  if (type != PTHREAD_CANCEL_DEFERRED && type != PTHREAD_CANCEL_ASYNCHRONOUS) return EINVAL;
+  const bool was = std::exchange(self->cancels_at_once, type == PTHREAD_CANCEL_ASYNCHRONOUS);
+  if (old != nullptr) *old = was ? PTHREAD_CANCEL_ASYNCHRONOUS : PTHREAD_CANCEL_DEFERRED;
+  handle_signals();
+  return 0;
 }
 
 REPLACE(int, pthread_join, pthread_t handle, void** returned) {

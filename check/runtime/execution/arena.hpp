@@ -16,10 +16,11 @@ namespace layout {
 inline constexpr Address gibibyte = Address{1} << 30;
 inline constexpr Address heap = 1024 * gibibyte;
 inline constexpr Address heap_size = 64 * gibibyte;
-inline constexpr Address freed_bits = heap + heap_size;
-inline constexpr Address arena = freed_bits + gibibyte;
+inline constexpr Address heap_map = heap + heap_size;
+inline constexpr Address arena = heap_map + heap_size / 16;
 inline constexpr Address arena_size = 8 * gibibyte;
 inline constexpr Address stacks = arena + arena_size;
+inline constexpr Address stacks_size = 1024 * gibibyte;
 }  // namespace layout
 
 /// Zeroed. Ends the execution if there is no more.

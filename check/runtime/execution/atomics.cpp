@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "heap.hpp"
 #include "livelock.hpp"
 #include "scheduler.hpp"
 #include "shadow.hpp"
@@ -30,7 +29,6 @@ struct Stores {
   Store& add(Bits value) {
     newest = (newest + 1) % kept;
     count = std::min(count + 1, kept);
-    newest_is_cas = false;
     if (ring[newest] == nullptr) ring[newest] = arena_new<Store>();
     Store& store = aged(0);
     store.value = value;
@@ -43,7 +41,6 @@ struct Stores {
   std::array<Store*, kept> ring{};
   unsigned newest = 0;
   unsigned count = 0;
-  bool newest_is_cas = false;
 };
 
 namespace {
@@ -80,13 +77,6 @@ void write_memory(AtomicCell cell, Bits value) {
   with_integer(cell, [value]<class T>(T* at) { *at = static_cast<T>(value); });
 }
 
-Bits apply(Update how, Bits value, Bits operand) {
-  const std::array<Bits, 7> results{operand,           value + operand, value - operand,
-                                    value & operand,   value | operand, value ^ operand,
-                                    ~(value & operand)};
-  return results[static_cast<unsigned>(how)];
-}
-
 bool has_seen(const VectorClock& clock, const Store& store) {
   for (unsigned thread = 0; thread < store.seen.size(); ++thread) {
     if (store.seen[thread] != 0 && store.seen[thread] <= clock[thread]) return true;
@@ -102,15 +92,6 @@ bool hides_older_stores(const Store& store, Order order) {
   if (fences == 0) return false;
   return (store.ordered_from != 0 && store.ordered_from <= fences) ||
          has_seen(*fenced[fences - 1], store);
-}
-
-/// libstdc++ 12 keeps atomic<shared_ptr>'s lock in the low bit of a pointer, and load() unlocks it
-/// with a relaxed subtraction. Taken at its word, that makes every use of the class a data race.
-bool is_shared_ptr_unlock(AtomicCell cell, Update how, Bits operand, Stores& stores) {
-  if (how != Update::sub || operand != 1 || cell.size != sizeof(void*) || !stores.newest_is_cas)
-    return false;
-  const auto pointer = static_cast<Address>(stores.aged(0).value - 1);
-  return pointer % 16 == 0 && (pointer == 0 || is_in_heap(pointer));
 }
 
 /// One operation on one atomic.
@@ -130,10 +111,13 @@ class AtomicAccess {
     if (object_.stores == nullptr) object_.stores = arena_new<Stores>();
     Stores& stores = *object_.stores;
     const Bits value = read_memory(cell_);
-    if (object_.size != cell_.size || stores.aged(0).value != value) {  // it was written plainly
+    if (object_.size != cell_.size) {  // it was written plainly
       object_.size = cell_.size;
       stores.count = 0;
       stores.add(value);
+    } else if (stores.aged(0).value != value) {  // or unseen, which continues a release sequence
+      stores.aged(0).value = value;
+      stores.count = 1;
     }
     merge_overlapping();
     return stores;
@@ -155,6 +139,8 @@ class AtomicAccess {
     if (continued != nullptr) store.released.join(continued->released);
     releases(order) ? self->release(store.released) : store.released.join(self->fence_released);
     scheduler.modify(*object_.cause);
+    if (SyncObject* const announced = std::exchange(self->announced, nullptr))
+      announced->carrier = object_.cause;
   }
 
   void record_value(Role role, const char* action, Bits value) const {
@@ -221,17 +207,15 @@ Bits atomic_update(AtomicCell cell, Update how, Bits operand, Order order, void*
   const Entry entry(pc);
   if (!entry) {
     const Bits old = read_memory(cell);
-    write_memory(cell, apply(how, old, operand));
+    write_memory(cell, how(old, operand));
     return old;
   }
   AtomicAccess atomic(cell);
   atomic.step(true);
   Stores& stores = atomic.begin(Touch::atomic_write);
   Store& old = stores.aged(0);
-  if (order == Order::relaxed && is_shared_ptr_unlock(cell, how, operand, stores))
-    order = Order::release;
   atomic.read(old, order);
-  atomic.write(apply(how, old.value, operand), order, &old);
+  atomic.write(how(old.value, operand), order, &old);
   atomic.record_value(self->spin.is_spinning() ? Role::routine : Role::notable, "updates",
                       read_memory(cell));
   return old.value;
@@ -253,10 +237,7 @@ bool atomic_compare_exchange(AtomicCell cell, Comparison& comparison, void* pc) 
   Store& old = stores.aged(0);
   atomic.read(old, succeeds ? comparison.success : comparison.failure);
   comparison.expected = old.value;
-  if (succeeds) {
-    atomic.write(comparison.desired, comparison.success, &old);
-    stores.newest_is_cas = true;
-  }
+  if (succeeds) atomic.write(comparison.desired, comparison.success, &old);
   atomic.record_value(self->spin.is_spinning() ? Role::routine : Role::notable,
                       succeeds  ? "wins a CAS on"
                       : matches ? "spuriously loses a CAS on"
@@ -265,9 +246,9 @@ bool atomic_compare_exchange(AtomicCell cell, Comparison& comparison, void* pc) 
   return succeeds;
 }
 
-void atomic_fence(Order order, void* pc) {
-  const Entry entry(pc);
-  if (!entry) return;
+namespace {
+
+void fence(Order order) {
   Thread& thread = *self;
   if (order == Order::seq_cst) scheduler.step({});
   if (acquires(order)) thread.acquire(thread.fence_acquires);
@@ -280,6 +261,26 @@ void atomic_fence(Order order, void* pc) {
     scheduler.modify(fence_order);
   }
   if (releases(order)) thread.release(thread.fence_released);
+}
+
+}  // namespace
+
+void atomic_fence(Order order, void* pc) {
+  if (const Entry entry{pc}) fence(order);
+}
+
+void full_fence() { fence(Order::seq_cst); }
+
+void before_unseen(AtomicCell cell, Unseen how) {
+  AtomicAccess atomic(cell);
+  atomic.step(how != Unseen::load);
+  Stores& stores = atomic.begin(how == Unseen::load ? Touch::atomic_read : Touch::atomic_write);
+  Store& old = stores.aged(0);
+  if (how != Unseen::store) atomic.read(old, how == Unseen::load ? Order::acquire : Order::seq_cst);
+  if (how == Unseen::load) return atomic.record_value(Role::routine, "loads", old.value);
+  // The next access finds the value that was really stored.
+  atomic.write(old.value, how == Unseen::store ? Order::release : Order::seq_cst, &old);
+  record(self->spin.is_spinning() ? Role::routine : Role::notable, "updates", {cell.memory});
 }
 
 bool swap_large_atomic(std::size_t size, void* memory, const void* desired, void* old,

@@ -17,7 +17,8 @@ struct AtomicCell {
   std::size_t size;
 };
 
-enum class Update : unsigned char { exchange, add, sub, bit_and, bit_or, bit_xor, nand };
+/// The new value, from the old one and the operand.
+using Update = Bits (*)(Bits, Bits);
 
 struct Comparison {
   Bits expected;
@@ -39,6 +40,12 @@ void atomic_fence(Order order, void* pc);
 /// differs from `expected`, it becomes `desired`; `old` gets what it was. Each may be null.
 bool swap_large_atomic(std::size_t size, void* memory, const void* desired, void* old,
                        const void* expected, void* pc);
+
+/// A step, just before code that is not instrumented makes this access itself.
+enum class Unseen : unsigned char { load, store, update };
+void before_unseen(AtomicCell cell, Unseen how);
+/// A seq_cst fence, for a caller that has entered the runtime.
+void full_fence();
 
 /// The kernel's read of a futex word: never stale, and no step of its own.
 Bits load_newest(AtomicCell cell);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// The program's heap. No address is used twice, so every use after free is seen.
+// The program's heap. A map of it tells a block from the gap beside it, and from a freed one. Most
+// executions use no address twice, so that every use after free is seen.
 #pragma once
 
 #include <cstddef>
@@ -9,33 +10,38 @@
 namespace ctlpool::check {
 
 /// Stands just before the memory that it describes.
-struct HeapBlock {
+struct alignas(16) HeapBlock {
   Address start;
   std::size_t size;
+  Address site;  ///< The program's code that allocated it; 0 if a library did for its own ends.
+  HeapBlock*
+      next;  ///< Among the freed ones of its size, or those that a search for leaks has to read.
   std::uint64_t freed_after;  ///< A position among the events.
   StackId allocated_at;
   StackId freed_at;
   unsigned freed_by;
+  bool is_freed;
+  bool is_reached;
 };
 
 [[nodiscard]] inline bool is_in_heap(Address address) {
   return address - layout::heap < layout::heap_size;
 }
 
-/// One bit for each 16 bytes.
-[[nodiscard]] inline bool is_freed(Address address) {
-  if (!is_in_heap(address)) return false;
-  const Address unit = (address - layout::heap) / 16;
-  return (reinterpret_cast<const std::uint8_t*>(layout::freed_bits)[unit / 8] >> unit % 8 & 1) != 0;
-}
+/// Ends the execution unless all of it is within a block that is in use.
+void check_heap(Address start, std::size_t size, const char* action);
 
-/// Zeroed, or null if no machine could have so much.
-[[nodiscard]] void* heap_allocate(std::size_t size, std::size_t alignment);
+enum class Contents : std::uint8_t { any, zero };
+
+/// Null if it fails: by --faults, or because no machine could have so much. The runtime
+/// itself is caller 0.
+[[nodiscard]] void* heap_allocate(std::size_t size, std::size_t alignment, Contents contents,
+                                  Address caller);
 void heap_free(void* memory);
 [[nodiscard]] std::size_t heap_size_of(const void* memory);
 
-/// Null unless there is a trace.
+[[nodiscard]] const List<HeapBlock*>& heap_blocks();
+/// Or the nearest. It is slow.
 [[nodiscard]] const HeapBlock* heap_block_at(Address address);
-[[noreturn]] void found_use_after_free(Address address, const char* action);
 
 }  // namespace ctlpool::check

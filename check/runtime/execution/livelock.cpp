@@ -17,21 +17,31 @@ constexpr std::array callee_saved_registers{19, 20, 21, 22, 23, 24, 25, 26, 27, 
 constexpr std::array callee_saved_registers{3, 6, 12, 13, 14, 15};
 #endif
 
-constexpr unsigned steps_watched = 256;  ///< Of each thread that can run.
-constexpr unsigned most_values_in_a_circle = 64;
-
-/// What the program does during one spell of watching.
+/// A spell of watching has three phases. The first finds the frame of each thread's loop, the
+/// second learns the values that the program writes and the states of those frames, and the third
+/// looks for a new one. So a loop of any length that counts its rounds, anywhere, is no circle.
 struct Watch {
-  unsigned start = 0;
-  Table<unsigned> steps;    ///< By thread.
-  Table<unsigned> samples;  ///< By thread: how many different states its loop was seen in.
-  Table<bool> states;
-  Table<bool> values;
-  bool locals_change = false;
+  std::uint64_t start = 0;
+  std::uint64_t phase_length = 0;
+  Table<unsigned> steps;  ///< By thread, in the third phase.
+  Table<bool> known;
+  Table<std::uint64_t> last_values;
+  bool values_change = false;
+  bool memory_is_new = false;
+  bool locals_are_new = false;
+
+  [[nodiscard]] std::uint64_t phase() const {
+    return (channel->result.steps - start) / phase_length;
+  }
+  [[nodiscard]] bool is_new(std::uint64_t hash) {
+    return !std::exchange(known[hash | 1], true) && phase() >= 2;
+  }
 };
 
+constexpr unsigned steps_watched = 64;  ///< Of each thread that can run.
+
 constinit Watch* watch = nullptr;
-constinit unsigned next_watch = 1U << 18;
+constinit std::uint64_t next_watch = 1U << 18;
 
 /// A hash of the frames in which the running thread's loop lives, with their registers.
 std::uint64_t hash_of_locals() {
@@ -75,31 +85,25 @@ bool any_thread_pauses() {
 }
 
 // A counter among the locals may be a loop's bound, or only a back-off. It is taken for a back-off
-// only at the limit, and only if the loop also yields or sleeps.
+// only in a very long execution, where no memory changes at all and a loop yields or sleeps.
 void end_watch(bool is_circle) {
   watching_for_livelock = false;
-  if (is_circle && !watch->locals_change) end_as_livelock();
-  if (next_watch < max_steps) {
-    next_watch = std::min(next_watch * 4, max_steps);
-    return;
-  }
-  if (is_circle && any_thread_pauses()) end_as_livelock();
-  give_up("a limit was passed: an execution took more than %u steps, and may never end", max_steps);
+  const bool is_late = next_watch >= long_execution;
+  const bool backs_off = is_late && !watch->values_change && any_thread_pauses();
+  if (is_circle && (!watch->locals_are_new || backs_off)) end_as_livelock();
+  next_watch = is_late ? next_watch * 4 : std::min<std::uint64_t>(next_watch * 4, long_execution);
 }
 
 void watch_step() {
-  unsigned& steps = watch->steps[self->id + 1];
-  // The first half finds the frame of the loop, and the second looks at it.
-  if (++steps == 1) self->calls.mark();
-  if (steps > steps_watched / 2 && steps <= steps_watched && !watch->locals_change &&
-      !std::exchange(watch->states[hash_of_locals() | 1], true)) {
-    watch->locals_change = ++watch->samples[self->id + 1] > steps_watched / 8;
-  }
-  const unsigned threads = scheduler.live_threads().size();
-  const bool changes_memory = watch->values.size() > most_values_in_a_circle * threads;
-  const bool is_too_long = channel->result.steps - watch->start > max_steps / 10;
-  if (changes_memory || is_too_long) return end_watch(false);
-  if (steps % steps_watched == 0 && has_seen_every_thread()) end_watch(true);
+  const std::uint64_t phase = watch->phase();
+  if (phase == 0) return;
+  if (!watch->locals_are_new && phase <= 2 && watch->is_new(hash_of_locals()))
+    watch->locals_are_new = true;
+  const bool is_too_long = channel->result.steps - watch->start > long_execution / 10 && phase > 3;
+  if (watch->memory_is_new || is_too_long) return end_watch(false);
+  if (phase < 2) return;
+  const unsigned steps = ++watch->steps[self->id + 1];
+  if (phase > 2 && steps % steps_watched == 0 && has_seen_every_thread()) end_watch(true);
 }
 
 }  // namespace
@@ -110,18 +114,27 @@ void count_steps(unsigned steps) {
   if (!std::exchange(watching_for_livelock, true)) {
     watch = arena_new<Watch>();
     watch->start = channel->result.steps;
-    for (Thread* const thread : scheduler.live_threads()) thread->pauses = 0;
+    watch->phase_length =
+        std::uint64_t{4} * Scheduler::longest_spin * std::min(scheduler.live_threads().size(), 16U);
+    for (Thread* const thread : scheduler.live_threads()) {
+      thread->pauses = 0;
+      thread->calls.mark();
+    }
   }
   watch_step();
 }
 
 // The loop may be waiting for a time to come, whether or not its locals show that.
 void note_clock_reading() {
-  if (watching_for_livelock) watch->locals_change = true;
+  if (watching_for_livelock) watch->locals_are_new = true;
 }
 
 void note_write(Address address, std::uint64_t value) {
-  if (!self->has_on_stack(address)) watch->values[mix(address, value) | 1] = true;
+  if (self->has_on_stack(address)) return;
+  const std::uint64_t hash = mix(address, value) | 1;
+  const std::uint64_t last = std::exchange(watch->last_values[address], hash);
+  if (last != 0 && last != hash) watch->values_change = true;
+  if (watch->is_new(hash)) watch->memory_is_new = true;
 }
 
 }  // namespace ctlpool::check

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Ends an execution that does not end by itself: as a livelock if it goes round in a circle, and
-// otherwise as one that passed the limit on steps.
+// Ends an execution that goes round in a circle.
 #pragma once
 
 #include <cstdint>

@@ -18,11 +18,17 @@ void Sampler::begin(std::uint64_t seed, unsigned expected_points) {
   constexpr std::array ways{Way::priorities, Way::by_site, Way::priorities, Way::by_thread};
   constexpr std::uint64_t affordable_switches = 2000;
 
-  way_ = ways[seed % ways.size()];
+  // A long execution has few samples, so each must try many places, with switches close together.
+  const bool is_long = points > 10 * affordable_switches;
+  way_ = is_long ? Way::by_thread : ways[seed % ways.size()];
   std::generate_n(drops_.begin(), draw() % (drops_.size() + 1),
                   [&] { return 1 + draw() % points; });
   lowest_priority_ = drops_.size() + 1;
   switch_odds_ = (one_in(2) ? 1 + draw() % 4 : odds_up_to_points()) + points / affordable_switches;
+  if (is_long) {
+    switch_odds_ = points / affordable_switches;
+    burst_odds_ = 2 + draw() % 4;
+  }
   wake_odds_ = one_in(2) ? 0 : odds_up_to_points();
   value_odds_ = one_in(3) ? 0 : odds_up_to_points();
   longer_spins_ = one_in(16) ? 32 : 0;
@@ -35,7 +41,12 @@ bool Sampler::considers_preempting(Thread& running, bool matters) {
   if (!matters) return false;
   ++points_;
   if (is_over()) return false;
-  if (way_ != Way::priorities) return one_in(switch_odds_);
+  if (burst_left_ != 0 && --burst_left_ != 0) return one_in(burst_odds_);
+  if (way_ != Way::priorities) {
+    const bool switches = one_in(switch_odds_);
+    if (switches && burst_odds_ != 0 && one_in(2)) burst_left_ = 16;
+    return switches;
+  }
   if (std::count(drops_.begin(), drops_.end(), points_) != 0) running.priority = --lowest_priority_;
   return true;
 }
@@ -58,7 +69,7 @@ Thread* Sampler::best_of(std::span<const Candidate> candidates, Candidate::Kind 
 }
 
 Thread& Sampler::pick(std::span<const Candidate> candidates, Thread& usual) {
-  if (is_over()) return usual;
+  if (is_over() || candidates.empty()) return usual;
   if (self->rest != Rest::none && self->wait == nullptr && !self->finished && longer_spins_ != 0) {
     --longer_spins_;
     return *self;

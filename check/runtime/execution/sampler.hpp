@@ -41,13 +41,17 @@ class Sampler {
   bool one_in(std::uint64_t odds) { return draw() % odds == 0; }
   Thread* best_of(std::span<const Candidate> candidates, Candidate::Kind kind);
   /// Priorities may starve a thread for ever, so a long execution ends on the usual, fair schedule.
-  [[nodiscard]] bool is_over() const { return points_ > last_point_; }
+  [[nodiscard]] bool is_over() const {
+    return points_ > last_point_ || channel->result.choice_count > max_choices / 2;
+  }
 
   std::uint64_t state_ = 0;
   Way way_ = Way::priorities;
   std::array<std::uint64_t, 4> drops_{};  ///< The points at which a priority drops.
   std::uint64_t lowest_priority_ = 0;
   std::uint64_t switch_odds_ = 1;
+  std::uint64_t burst_odds_ = 0;  ///< Against a switch soon after another; 0 for no bursts.
+  unsigned burst_left_ = 0;
   std::uint64_t wake_odds_ = 0;   ///< Against a fault that ends a wait; 0 for never.
   std::uint64_t value_odds_ = 0;  ///< Against any other.
   unsigned longer_spins_ = 0;

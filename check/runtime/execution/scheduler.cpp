@@ -6,9 +6,13 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "leaks.hpp"
 #include "livelock.hpp"
 #include "shadow.hpp"
+#include "signals.hpp"
+#include "stacks.hpp"
 #include "trace.hpp"
+#include "unseen.hpp"
 
 namespace ctlpool::check {
 namespace {
@@ -26,6 +30,7 @@ constinit Scheduler scheduler;
 
 void Scheduler::begin() {
   left = channel->plan.rules;
+  left.faults = 0;  // until main(), since nothing could handle one
   self = &add_thread();
   self->system_id = gettid();
   channel->running_thread = self->system_id;
@@ -45,6 +50,8 @@ Thread& Scheduler::add_thread() {
     thread.history = mix(self->history, thread.id);
     thread.time = self->time;
     thread.site = self->site;
+    thread.blocked = self->blocked;
+    thread.last_ran = channel->result.steps;
   }
   thread.clock.set(thread.id, 1);
   threads_.push_back(&thread);
@@ -55,23 +62,27 @@ Thread& Scheduler::add_thread() {
 }
 
 void Scheduler::end_thread() {
+  handle_signals();
+  end_stack();
   modify(self->ending);
+  for (Cause* const mutex : self->robust_mutexes) modify(*mutex);
   record(Role::notable, "ends");
   if (live_.size() == 1) {  // main() called pthread_exit()
     for (const Thread* const thread : threads_) self->acquire(thread->clock);
-    self->in_runtime = false;
+    self->in_program = true;
     std::exit(0);
   }
   self->finished = true;
   live_.erase(std::find(live_.begin(), live_.end(), self));
   chooser_.open_decision();
-  switch_threads(Decision::Kind::hand_over);  // for good, so that glibc's clean-up races nothing
+  switch_threads(Decision::Kind::hand_over);  // so that glibc's clean-up races nothing
 }
 
 void Scheduler::finish() {
   step({});
   conflict_with_everything();
   chooser_.finish();
+  look_for_leaks();
   channel->result.fingerprint = state();
   channel->result.ending = Result::Ending::finished;
 }
@@ -79,6 +90,7 @@ void Scheduler::finish() {
 void Scheduler::step(const Operation& operation) {
   announce(operation, 1);
   offer_switch(operation.preemptible);
+  handle_signals();
 }
 
 void Scheduler::step_after_accesses() {
@@ -87,6 +99,7 @@ void Scheduler::step_after_accesses() {
   if (is_alone()) return count_steps(weight);
   announce({.finds = self->decisions}, weight);
   offer_switch(false);
+  handle_signals();
 }
 
 void Scheduler::yield() {
@@ -94,11 +107,13 @@ void Scheduler::yield() {
   ++self->pauses;
   announce({}, self->spin.is_spinning() ? 1 : weight);
   offer_switch(false);
+  handle_signals();
 }
 
 void Scheduler::announce(const Operation& operation, unsigned weight) {
   Thread& thread = *self;
   thread.accesses = 0;
+  if (operation.cause != nullptr) ++thread.operations;
   digest_last_write();
   thread.site = mix(thread.calls.hash(), thread.pc);
   thread.history = mix(thread.history, thread.site);
@@ -135,6 +150,11 @@ void Scheduler::offer_switch(bool preemptible) {
     }
     thread.spin_steps = thread.turn_steps = 0;
     switch_threads(Decision::Kind::hand_over);
+  } else if (Thread* const starved = starved_thread()) {
+    record(Role::notable, "gives way after a long run");
+    channel->result.cut_a_loop = true;
+    starved->rest = Rest::none;
+    hand_baton_to(chooser_.pick(Decision::Kind::hand_over, {}, *starved), false);
   } else if (live_.size() > 1) {
     const bool matters = preemptible && !thread.just_resumed && !thread.spin.is_spinning();
     if (chooser_.considers_preempting(matters)) switch_threads(Decision::Kind::preemption);
@@ -142,7 +162,43 @@ void Scheduler::offer_switch(bool preemptible) {
   thread.just_resumed = false;
 }
 
+// Turns alone are not fair: a spinner may hold a lock at the end of each. So now and then, for
+// some steps in a row, a thread that has long been left out runs the moment that it can.
+Thread* Scheduler::starved_thread() const {
+  constexpr unsigned period = 4096;
+  const std::uint64_t steps = channel->result.steps;
+  if (steps % period >= period / 16) return nullptr;
+  const std::uint64_t patience = std::uint64_t{2} * longest_spin * (live_.size() + 1);
+  Thread* starved = nullptr;
+  for (Thread* const thread : live_) {
+    const bool is_older = starved == nullptr || thread->last_ran < starved->last_ran;
+    if (thread != self && steps - thread->last_ran > patience && is_older && can_run(*thread))
+      starved = thread;
+  }
+  return starved;
+}
+
 Wake Scheduler::step_and_wait(const Operation& operation, Wait& wait) {
+  while (true) {
+    if (wait.is_cancellation_point && wait.queue == nullptr) act_if_cancelled();
+    if (left.faults != 0 && may_get_eintr(wait.on_signal) && !is_met(wait) &&
+        inject(left.faults) != 0) {
+      record(Role::notable, "gets EINTR");
+      return Wake::interrupted;
+    }
+    const Wake wake = wait_once(operation, wait);
+    if (wake != Wake::interrupted) return wake;
+    if (wait.queue != nullptr) return Wake::spurious;
+    const Handled handled = handle_signals();
+    const bool fails = wait.on_signal == OnSignal::fails
+                           ? handled != Handled::none
+                           : wait.on_signal == OnSignal::fails_unless_restarted &&
+                                 handled == Handled::interrupting;
+    if (fails && !is_met(wait)) return Wake::interrupted;
+  }
+}
+
+Wake Scheduler::wait_once(const Operation& operation, Wait& wait) {
   Thread& thread = *self;
   announce(operation, 1);
   thread.wait = &wait;
@@ -167,6 +223,7 @@ Wake Scheduler::step_and_wait(const Operation& operation, Wait& wait) {
   for (Cause* const cause : causes) {
     if (cause != nullptr) --cause->waiters;
   }
+  if (is_interrupted(thread, wait)) return Wake::interrupted;
   return is_met(wait) ? Wake::met : end_wait(wait);
 }
 
@@ -193,7 +250,9 @@ Wake Scheduler::end_wait(const Wait& wait) {
 }
 
 bool Scheduler::can_run(const Thread& thread) const {
-  return thread.wait == nullptr || clock_.time >= thread.wait->deadline || is_met(*thread.wait);
+  const Wait* const wait = thread.wait;
+  return wait == nullptr || clock_.time >= wait->deadline || is_met(*wait) ||
+         is_interrupted(thread, *wait);
 }
 
 /// Returns the usual one to hand over to: the next in turn that is ready, or else that rests.
@@ -233,6 +292,10 @@ Thread* Scheduler::wake_one_spuriously() {
 }
 
 Thread& Scheduler::pick_thread(Decision::Kind kind) {
+  for (Thread* const thread : live_) {
+    const bool has_given_way = thread != self && kind == Decision::Kind::hand_over;
+    if (has_given_way && thread->rest == Rest::tired) thread->rest = Rest::none;
+  }
   Thread* usual = list_candidates();
   if (kind == Decision::Kind::preemption) {
     usual = self;
@@ -257,14 +320,33 @@ Thread& Scheduler::pick_thread(Decision::Kind kind) {
 }
 
 void Scheduler::switch_threads(Decision::Kind kind) {
-  Thread& thread = *self;
-  if (tracing_now()) thread.waiting_at = unwound_stack();
+  if (tracing()) self->waiting_at = tracing_now() ? unwound_stack() : quick_stack();
+  const unsigned choices = channel->result.choice_count;
   Thread& next = pick_thread(kind);
-  if (&next == &thread) return;
+  if (&next == self) return;
   if (kind == Decision::Kind::preemption) record(Role::notable, "is preempted");
+  hand_baton_to(next, channel->result.choice_count != choices);
+}
+
+void Scheduler::hand_baton_to(Thread& next, bool is_chosen) {
+  Thread& thread = *self;
+  Result& result = channel->result;
+  if (result.switch_count != max_switches)
+    channel->switches[result.switch_count++] = {result.event_count, is_chosen};
+  thread.last_ran = result.steps;
+  __builtin_unwind_init();  // its registers go on the stack, where the search for leaks looks
+  const volatile char lowest = 0;
+  thread.paused_at = address_of(&lowest);
+  watch_prebuilt_code();
   next.baton.pass();
   thread.baton.take();
-  channel->running_thread.store(thread.system_id, std::memory_order_relaxed);
+  if (!thread.finished) channel->running_thread.store(thread.system_id, std::memory_order_relaxed);
+}
+
+bool Scheduler::reuses() {
+  if (unsigned budget = 1; reuse_ == Reuse::undecided)
+    reuse_ = inject(budget) != 0 ? Reuse::yes : Reuse::no;
+  return is_reusing();
 }
 
 unsigned Scheduler::choose(unsigned count) {
@@ -289,6 +371,7 @@ void Scheduler::depend_on(const Cause& cause) {
   self->history = mix(self->history, cause.history);
   self->time = std::max(self->time, cause.time);
   self->just_resumed = false;
+  self->last_cause = &cause;
   chooser_.segment.current.reads |= cause.bit;
 }
 

@@ -20,6 +20,18 @@ struct Operation {
   bool preemptible = true;  ///< False if it can only enable others, or nothing can disable it.
 };
 
+/// What a signal handler does to the call that was waiting.
+enum class OnSignal : std::uint8_t { goes_on, is_put_off, fails, fails_unless_restarted };
+
+/// A timerfd, an alarm or their like.
+struct Timer {
+  Nanoseconds due = never;
+  Nanoseconds interval = 0;
+  /// Whether ringing now would change anything.
+  [[nodiscard]] virtual bool is_heard() const = 0;
+  virtual void ring(std::uint64_t times) = 0;
+};
+
 struct Wait {
   const char* what = "";  ///< "waits to lock"
   const volatile void* object = nullptr;
@@ -31,12 +43,15 @@ struct Wait {
   const Wait* once_notified = nullptr;  ///< For a condition: the wait for its mutex.
   Cause* next_cause = nullptr;          ///< That mutex's.
   unsigned joins = nobody;
+  OnSignal on_signal = OnSignal::goes_on;
+  bool is_cancellation_point = false;
 
   bool (*is_met)(const void* context) = nullptr;
   const void* context = nullptr;
 };
 
-enum class Wake : std::uint8_t { met, timed_out, spurious };
+/// A wait that is in a queue takes a signal or a cancellation for a spurious wake-up.
+enum class Wake : std::uint8_t { met, timed_out, spurious, interrupted };
 
 class Scheduler {
  public:
@@ -49,6 +64,7 @@ class Scheduler {
   void begin();
   /// A thread that has not run yet. All that the running one has done happens before it.
   Thread& add_thread();
+  /// Returns only if the thread is reaped.
   void end_thread();
   /// The program's last step.
   void finish();
@@ -70,12 +86,27 @@ class Scheduler {
   /// 0, or which of `faults` faults happens here. It is then taken from `budget`.
   [[nodiscard]] unsigned inject(unsigned& budget, unsigned faults = 1);
 
+  /// Whether freed blocks and ended threads are used again. It is one choice for the execution.
+  [[nodiscard]] bool reuses();
+  [[nodiscard]] bool is_reusing() const { return reuse_ == Reuse::yes; }
+
   void depend_on(const Cause& cause);
+  /// The same where the only other outcome is a failure, so that it tells no states apart.
+  void note_reading(const Cause& cause) { chooser_.segment.current.reads |= cause.bit; }
   void modify(Cause& cause);
+  /// For a change that may end or prevent a wait whose causes do not say so.
+  void note_blocking_others() { chooser_.segment.note_blocking_others(); }
   void conflict_with_everything() { chooser_.segment.current.writes = ~std::uint64_t{0}; }
 
   /// A step that reads the clock.
   [[nodiscard]] Nanoseconds read_clock();
+  /// Whether, from the budget of time-outs, the running thread is held up until `time`.
+  [[nodiscard]] bool is_held_up_until(Nanoseconds time, const char* action);
+  [[nodiscard]] Nanoseconds local_time();
+  /// Brings the clock up to the running thread's own time, so that what is due by then happens.
+  void catch_up() { set_clock(local_time()); }
+  void set_timer(Timer& timer, Nanoseconds due, Nanoseconds interval);
+  [[nodiscard]] Nanoseconds next_timer() const;
   [[nodiscard]] Nanoseconds deadline_after(Nanoseconds duration);
   /// A wait may always end late. Those of a long polling loop do, by up to a second, or an hour of
   /// polling would take millions of steps.
@@ -93,7 +124,12 @@ class Scheduler {
   Rules left;  ///< What remains of each budget.
 
  private:
+  enum class Reuse : std::uint8_t { undecided, no, yes };
+
   Wake step_and_wait(const Operation& operation, Wait& wait);
+  Wake wait_once(const Operation& operation, Wait& wait);
+  [[nodiscard]] Thread* starved_thread() const;
+  void hand_baton_to(Thread& next, bool is_chosen);
   void announce(const Operation& operation, unsigned weight);
   void offer_switch(bool preemptible);
   Wake end_wait(const Wait& wait);
@@ -104,12 +140,13 @@ class Scheduler {
   [[nodiscard]] Nanoseconds next_deadline() const;
   void let_time_pass();
   void set_clock(Nanoseconds time);
-  Nanoseconds local_time();
 
   Chooser chooser_;
   List<Thread*> threads_;
   List<Thread*> live_;
   List<Candidate> candidates_;
+  List<Timer*> timers_;
+  Reuse reuse_ = Reuse::undecided;
   unsigned unjoined_ = 0;
   Cause thread_ids_{.bit = std::uint64_t{1} << 62};
   Cause clock_{.bit = std::uint64_t{1} << 63, .time = start_time};

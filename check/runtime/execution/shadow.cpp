@@ -7,7 +7,9 @@
 #include "heap.hpp"
 #include "livelock.hpp"
 #include "scheduler.hpp"
+#include "stacks.hpp"
 #include "trace.hpp"
+#include "unseen.hpp"
 
 namespace ctlpool::check {
 namespace {
@@ -37,6 +39,8 @@ constinit Table<Word*> chunks;
 constinit Access* spare_accesses = nullptr;
 /// Under --allow-races, the instructions that have raced. Those of the plan are steps.
 constinit Table<unsigned> racy_sites;
+
+constinit List<std::pair<Address, std::size_t>> benign_ranges;
 
 constexpr bool writes(Touch touch) { return touch != Touch::read && touch != Touch::atomic_read; }
 constexpr bool is_atomic(Touch touch) { return touch >= Touch::atomic_read; }
@@ -77,9 +81,15 @@ void note_racy_site(Address pc) {
 }
 
 [[gnu::noinline]] void found_race(const Access& earlier, Address address, Touch touch) {
+  const bool ends_stack = touch == Touch::free && is_in_stacks(address);
+  // A thread may end once it has seen a relaxed store to its flag.
+  if (ends_stack && is_atomic(earlier.touch)) return;
+  for (const auto& [start, size] : benign_ranges) {
+    if (address - start < size) return;
+  }
   if (channel->plan.rules.allow_races) {
     if (!is_atomic(earlier.touch)) note_racy_site(earlier.pc);
-    if (!is_atomic(touch)) note_racy_site(self->pc);
+    if (!is_atomic(touch) && !ends_stack) note_racy_site(self->pc);
     // A lock that races with its own destruction makes the moment of an unlock matter.
     if (is_atomic(earlier.touch) || is_atomic(touch)) channel->result.unlocks_matter = true;
     return;
@@ -90,11 +100,23 @@ void note_racy_site(Address pc) {
   event.stack = earlier.stack;
   event.position = earlier.position;
   add_finding(event);
-  add_failure(verb_for(touch), detail);
+  add_failure(ends_stack ? "ends, and with it" : verb_for(touch), detail);
+  if (const char* const unseen = unseen_order_after(earlier.thread, earlier.epoch)) {
+    give_up(
+        "two accesses race, unless atomics that the checker cannot see order them: those of %s\n"
+        "build that with CC=ctlpool-cc CXX=ctlpool-c++, or link its target to ctlpool::check",
+        unseen);
+  }
+  if (ends_stack) {
+    found_bug("NoUseAfterFree", "use of a local: nothing makes its thread's end wait for this use");
+  }
   if (touch == Touch::free) {
     found_bug("NoUseAfterFree", "use after free: nothing makes the free wait for this use");
   }
-  found_bug("NoDataRace", "data race: nothing orders these two accesses");
+  found_bug("NoDataRace", "data race: nothing orders these two accesses%s",
+            earlier.epoch <= self->claimed[earlier.thread]
+                ? "\nAn annotation claims an order that its atomics lack in C++'s memory model."
+                : "");
 }
 
 /// Whatever races with `earlier` from now on would also race with the access that follows it.
@@ -145,6 +167,7 @@ void renew_objects(const Word& word, std::uint8_t bytes) {
     if ((bytes >> object->address % word_size & 1) != 0) {
       object->released.clear();
       object->released_by_readers.clear();
+      object->announced.clear();
       object->size = 0;
     }
     object = object->neighbour != word.objects ? object->neighbour : nullptr;
@@ -210,9 +233,12 @@ void access(const volatile void* memory, std::size_t size, Touch touch) {
     }
   }
   if (writes(touch)) digest_last_write();
-  if (is_freed(start)) found_use_after_free(start, verb_for(touch));
+  if (is_in_heap(start)) check_heap(start, size, verb_for(touch));
+  if (is_in_stacks(start) && !self->has_on_stack(start))
+    note_borrowing(start, size, verb_for(touch));
   if (touch == Touch::write) note_progress(start, size);
   if (scheduler.is_alone() || self->unchecked != 0) return;
+  if (tracing()) watch_prebuilt_code();
 
   if (touch == Touch::free) {
     return for_known_words(start, size, [](Word& word, Address address) {
@@ -233,6 +259,10 @@ void access(const volatile void* memory, std::size_t size, Touch touch) {
 
 void forget(const void* memory, std::size_t size) {
   for_known_words(address_of(memory), size, [](Word& word, Address) { word = {}; });
+}
+
+void allow_races_on(const volatile void* memory, std::size_t size) {
+  benign_ranges.push_back({address_of(memory), size});
 }
 
 SyncObject& sync_object(const volatile void* memory) {

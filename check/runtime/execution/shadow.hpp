@@ -26,6 +26,8 @@ struct SyncObject {
   VectorClock released_by_readers;
   Stores* stores = nullptr;         ///< Of an atomic.
   std::size_t size = 0;             ///< Of an atomic, while its stores are valid.
+  VectorClock announced;            ///< Released, by an annotation's word.
+  const Cause* carrier = nullptr;   ///< What its announcer wrote next.
   SyncObject* neighbour = nullptr;  ///< The next in the same word, round in a ring.
 };
 
@@ -38,6 +40,9 @@ void access(const volatile void* memory, std::size_t size, Touch touch);
 void digest_last_write();
 /// The addresses have been given back to the system, which may hand them out again.
 void forget(const void* memory, std::size_t size);
+
+/// No access to it is in a race.
+void allow_races_on(const volatile void* memory, std::size_t size);
 
 [[nodiscard]] SyncObject& sync_object(const volatile void* memory);
 

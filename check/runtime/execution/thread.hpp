@@ -5,6 +5,8 @@
 #include <pthread.h>
 #include <sched.h>
 
+#include <csignal>
+
 #include "call_stack.hpp"
 #include "cause.hpp"
 #include "spin.hpp"
@@ -12,7 +14,17 @@
 
 namespace ctlpool::check {
 
+struct SyncObject;
 struct Wait;
+
+struct Signal {
+  int number;
+  int code;
+  sigval value;
+};
+
+/// Bit n - 1 stands for signal n, as in the kernel.
+using SignalSet = std::uint64_t;
 
 enum class Rest : std::uint8_t {
   none,
@@ -24,11 +36,12 @@ struct Thread {
   unsigned id = 0;
   pid_t system_id = 0;
   Baton baton;
-  bool in_runtime = false;
-  Address pc = 0;  ///< From where the program last called the runtime.
+  bool in_program = true;  ///< The kernel reads it too: if so, it hands each system call back.
+  Address pc = 0;          ///< From where the program last called the runtime.
   CallStack calls;
   Address stack_bottom = 0;
   Address stack_top = 0;
+  Address paused_at = 0;  ///< Its stack is in use from here up.
 
   // For the scheduler.
   Wait* wait = nullptr;  ///< What its next step needs.
@@ -39,11 +52,12 @@ struct Thread {
   unsigned spin_steps = 0;  ///< The same, within a spin.
   unsigned pauses = 0;      ///< Its yields and timed waits.
   unsigned decisions = 0;
-  unsigned accesses = 0;      ///< Plain ones, since its last step.
-  std::uint64_t site = 0;     ///< A hash of the call stack of its next step.
-  std::uint64_t history = 0;  ///< A hash of its steps, and of all that they depended on.
-  std::uint64_t written = 0;  ///< A hash of its plain writes since it last published any.
-  Address last_write = 0;     ///< Not in that hash yet.
+  std::uint64_t last_ran = 0;  ///< In the execution's steps.
+  unsigned accesses = 0;       ///< Plain ones, since its last step.
+  std::uint64_t site = 0;      ///< A hash of the call stack of its next step.
+  std::uint64_t history = 0;   ///< A hash of its steps, and of all that they depended on.
+  std::uint64_t written = 0;   ///< A hash of its plain writes since it last published any.
+  Address last_write = 0;      ///< Not in that hash yet.
   std::size_t last_write_size = 0;
   std::uint64_t priority = 0;
   Nanoseconds time = 0;  ///< No later reading of the clock is below it.
@@ -57,6 +71,23 @@ struct Thread {
   unsigned unchecked = 0;      ///< While not 0, its accesses are in no race.
   Address heap_next = 0;
   Address heap_end = 0;
+  Address lent_from = ~Address{0};  ///< The part of its stack that other threads have touched.
+  Address lent_to = 0;
+
+  // For annotations.
+  std::uint64_t operations = 0;  ///< On atomics and locks.
+  std::uint64_t operations_before_lock = 0;
+  const Cause* last_cause = nullptr;
+  VectorClock claimed;              ///< What it has said that it acquires, and its atomics do not.
+  SyncObject* announced = nullptr;  ///< What it has said that it releases, until its next write.
+
+  // For signals and cancellation.
+  SignalSet blocked = 0;
+  SignalSet accepted = 0;  ///< By the sigwait that it is in.
+  List<Signal> pending;
+  bool is_cancelled = false;
+  bool may_be_cancelled = true;
+  bool cancels_at_once = false;
 
   // For pthreads.
   pthread_t handle{};
@@ -66,6 +97,12 @@ struct Thread {
   Cause ending;
   bool joinable = true;
   bool joined = false;
+  bool is_released = false;    ///< It is joined or detached.
+  bool has_own_stack = false;  ///< From the program.
+  bool is_reaped = false;      ///< The real thread has exited.
+  std::size_t stack_size = 0;
+  List<const volatile void*> read_locks;
+  List<Cause*> robust_mutexes;  ///< Which its end gives up.
   unsigned key_rounds = 0;
   cpu_set_t affinity{};
 
@@ -88,15 +125,15 @@ inline constinit Channel* channel = nullptr;
 /// Spans a call from the program. False for a call by the supervisor or by the runtime itself.
 class Entry {
  public:
-  explicit Entry(void* pc) : thread_(self != nullptr && !self->in_runtime ? self : nullptr) {
+  explicit Entry(void* pc) : thread_(self != nullptr && self->in_program ? self : nullptr) {
     if (thread_ == nullptr) return;
-    thread_->in_runtime = true;
+    thread_->in_program = false;
     thread_->pc = reinterpret_cast<Address>(pc);
   }
   Entry(const Entry&) = delete;
   Entry& operator=(const Entry&) = delete;
   ~Entry() {
-    if (thread_ != nullptr) thread_->in_runtime = false;
+    if (thread_ != nullptr) thread_->in_program = true;
   }
   explicit operator bool() const { return thread_ != nullptr; }
 

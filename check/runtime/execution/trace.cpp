@@ -76,6 +76,15 @@ void set_message(const char* format, std::va_list arguments) {
 
 }  // namespace
 
+bool tracing_now() {
+  const Plan& plan = channel->plan;
+  const std::uint64_t position = channel->result.event_count;
+  if (!plan.traces || position >= plan.first_traced_event) return plan.traces;
+  static unsigned next = 0;
+  while (next != plan.focus_count && channel->focus[next] + plan.radius <= position) ++next;
+  return next != plan.focus_count && position + plan.radius >= channel->focus[next];
+}
+
 StackId unwound_stack() {
   struct Frames {
     std::array<Address, 64> pcs;
@@ -124,8 +133,9 @@ Event describe(Role role, const char* action, const Detail& detail) {
 void record(Role role, const char* action, const Detail& detail) {
   if (role == Role::routine && (self->spin.is_spinning() || scheduler.threads().size() == 1))
     return;
-  if (tracing_now()) {
-    Event& event = channel->events[channel->result.event_count % max_events];
+  if (role == Role::early_timeout) channel->result.time_ran_early = true;
+  if (tracing_now() && channel->result.traced_count != max_events) {
+    Event& event = channel->events[channel->result.traced_count++];
     event = describe(role, action, detail);
     event.stack = unwound_stack();
   }
@@ -148,6 +158,15 @@ void note_entropy(const char* call) {
   if (entropy.stack != 0) return;
   entropy = describe(Role::notable, call);
   entropy.stack = unwound_stack();
+}
+
+void note_gap(const char* what, std::int64_t number) {
+  Result& result = channel->result;
+  for (unsigned index = 0; index < result.gap_count; ++index) {
+    if (result.gaps[index].what == what && result.gaps[index].number == number) return;
+  }
+  if (result.gap_count != result.gaps.size())
+    result.gaps[result.gap_count++] = {what, number, unwound_stack()};
 }
 
 void end_execution(Result::Ending ending) {
@@ -177,7 +196,8 @@ void give_up(const char* format, ...) {
   va_end(arguments);
   // If the arena is spent, taking the stack comes back here.
   static bool is_giving_up = false;
-  if (self != nullptr && !std::exchange(is_giving_up, true)) add_failure("stops");
+  if (self != nullptr && !std::exchange(is_giving_up, true) && channel->result.finding_count == 0)
+    add_failure("stops");
   end_execution(Result::Ending::cannot_check);
 }
 

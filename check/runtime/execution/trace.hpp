@@ -19,9 +19,8 @@ struct Detail {
 };
 
 [[nodiscard]] inline bool tracing() { return channel->plan.traces; }
-[[nodiscard]] inline bool tracing_now() {
-  return tracing() && channel->result.event_count >= channel->plan.first_traced_event;
-}
+/// Whether the trace is to have the next event.
+[[nodiscard]] bool tracing_now();
 
 /// The running thread's whole stack, through libraries too. It is slow.
 [[nodiscard]] StackId unwound_stack();
@@ -35,6 +34,8 @@ void add_finding(const Event& event);
 /// Marks the running thread's present line as the place of the failure.
 void add_failure(const char* action, const Detail& detail = {});
 void note_entropy(const char* call);
+/// For the verdict, with the place where it first happened.
+void note_gap(const char* what, std::int64_t number = -1);
 
 [[noreturn]] void end_execution(Result::Ending ending);
 [[noreturn, gnu::format(printf, 2, 3)]] void found_bug(const char* promise, const char* format,

@@ -14,7 +14,8 @@ namespace ctlpool::check {
 namespace {
 
 constexpr Nanoseconds microsecond = 1000;
-constexpr Nanoseconds one_day = 86'400'000'000 * microsecond;
+constexpr Nanoseconds one_second = 1'000'000 * microsecond;
+constexpr Nanoseconds one_day = 86'400 * one_second;
 
 }  // namespace
 
@@ -27,17 +28,46 @@ Nanoseconds Scheduler::local_time() {
 void Scheduler::set_clock(Nanoseconds time) {
   chooser_.segment.current.writes |= clock_.bit;
   clock_.time = std::max(clock_.time, time);
+  for (Timer* const timer : timers_) {
+    if (timer->due > clock_.time) continue;
+    const Nanoseconds times =
+        timer->interval != 0 ? 1 + (clock_.time - timer->due) / timer->interval : 1;
+    timer->due = timer->interval != 0 ? timer->due + times * timer->interval : never;
+    if (jumped_early_) channel->result.time_ran_early = true;
+    timer->ring(static_cast<std::uint64_t>(times));
+  }
+}
+
+void Scheduler::set_timer(Timer& timer, Nanoseconds due, Nanoseconds interval) {
+  timer.due = due;
+  timer.interval = std::min(interval, never / 4);
+  if (std::count(timers_.begin(), timers_.end(), &timer) == 0) timers_.push_back(&timer);
+  if (due <= local_time()) catch_up();
+}
+
+Nanoseconds Scheduler::next_timer() const {
+  Nanoseconds next = never;
+  for (const Timer* const timer : timers_) {
+    if (timer->due < next && timer->is_heard()) next = timer->due;
+  }
+  return next;
+}
+
+bool Scheduler::is_held_up_until(Nanoseconds time, const char* action) {
+  if (self->spin.is_spinning() || inject(left.timeouts) == 0) return false;
+  set_clock(time);
+  record(Role::early_timeout, action);
+  return true;
 }
 
 Nanoseconds Scheduler::read_clock() {
   step({.preemptible = !is_alone()});
   is_clock_watched_ = is_clock_watched_ || self->spin.is_spinning();
   note_clock_reading();
-  // A loop that watches the clock is a time-out too, with a deadline that only the program knows.
-  if (self->spin.round() == 2 && live_.size() > 1 && inject(left.timeouts) != 0) {
-    set_clock(local_time() + one_day);
-    record(Role::early_timeout, "finds that a day has passed");
-  }
+  // Only the program knows what it compares this reading with. So the time that may pass is long,
+  // and ends in a second's last microsecond, where arithmetic on a timespec has to carry.
+  const Nanoseconds tomorrow = (local_time() / one_second + 1) * one_second + one_day;
+  (void)is_held_up_until(tomorrow - 2 * microsecond, "finds that a day has passed");
   return self->time = local_time() + microsecond;
 }
 
@@ -55,7 +85,7 @@ Nanoseconds Scheduler::segmented(Nanoseconds deadline) {
 }
 
 Nanoseconds Scheduler::next_deadline() const {
-  Nanoseconds next = never;
+  Nanoseconds next = next_timer();
   for (const Thread* const thread : live_) {
     if (!can_run(*thread)) next = std::min(next, thread->wait->deadline);
   }

@@ -3,9 +3,12 @@
 
 #include <algorithm>
 #include <future>
+#include <span>
 #include <utility>
 
+#include "places.hpp"
 #include "shrink.hpp"
+#include "story.hpp"
 
 namespace ctlpool::check {
 namespace {
@@ -22,21 +25,30 @@ constexpr std::chrono::seconds time_to_prove_fewest(3);
 Campaign::Campaign(const Options& options, std::deque<Launcher>& launchers)
     : options_(options), launchers_(launchers) {
   plan_.rules = options.rules;
+  plan_.lists_leaks = !options.allow_leaks;
 }
 
-void Campaign::run() {
+Verdict Campaign::begin(bool is_live) {
   deadline_ = Clock::now() + std::chrono::duration_cast<Clock::duration>(
                                  std::chrono::duration<double>(options_.seconds));
   Launcher& first = launchers_.front();
   first.move_here();
   load(first, Plan::Mode::replay);
   first.channel().plan.keeps_output = true;
-  const Verdict verdict = first.run();
-  first_output = first.output.take();
-  first_errors = first.errors.take();
-  if (!digest(first, verdict, false)) return;
-  is_too_large_ = first.channel().result.points > most_points_to_search;
-  check_repeatable(first);
+  first.channel().plan.is_live = is_live;
+  Verdict verdict = first.run();
+  first_output = first.output.take_ends();
+  first_errors = first.errors.take_ends();
+  return verdict;
+}
+
+void Campaign::run(const Verdict& of_first) {
+  Launcher& first = launchers_.front();
+  digest(first, of_first, false);
+  if (trouble || (!coverage.too_long.empty() && coverage.most_threads == 1)) return;
+  is_too_large_ =
+      first.channel().result.points > most_points_to_search || !coverage.too_long.empty();
+  if (!is_too_large_) check_repeatable(first);
 
   do {
     work_side_by_side();
@@ -65,7 +77,9 @@ bool Campaign::met_goals() const {
 }
 
 bool Campaign::is_over(bool is_searching) const {
-  if (Clock::now() >= deadline_) return true;
+  // However long one execution is, each launcher takes a sample.
+  const bool owes_samples = !trouble && is_too_large_ && samples_begun_ < launchers_.size();
+  if (Clock::now() >= deadline_ || !coverage.too_long.empty()) return !owes_samples;
   if (!trouble) return met_goals();
   const unsigned found = trouble->script.preemptions();
   return !is_searching || trouble->verdict.kind != Verdict::Kind::bug || next_bound_ >= found;
@@ -138,7 +152,8 @@ void Campaign::sample_once(Launcher& launcher) {
   load(launcher, Plan::Mode::sample, (std::uint64_t{options_.seed} << 40) + number);
   const Verdict verdict = launcher.run(nullptr, &interrupt_);
   const bool passed = digest(launcher, verdict, true);
-  if (passed && (number < 16 || number % 32 == 0)) check_repeatable(launcher);
+  const bool is_long = launcher.channel().result.points > most_points_to_search;
+  if (passed && (number % 32 == 31 || (number < 16 && !is_long))) check_repeatable(launcher);
 }
 
 void Campaign::check_repeatable(Launcher& launcher) {
@@ -155,9 +170,8 @@ void Campaign::check_repeatable(Launcher& launcher) {
   if (!trouble) trouble = {{Verdict::Kind::cannot_check}, script, true};
 }
 
-void Campaign::note_trouble(Launcher& launcher, const Verdict& verdict, bool is_sample) {
-  Trouble found{verdict, launcher.script(), false, &launcher};
-  const bool is_bug = verdict.kind == Verdict::Kind::bug;
+void Campaign::note_trouble(Launcher& launcher, Trouble found, bool is_sample) {
+  const bool is_bug = found.verdict.kind == Verdict::Kind::bug;
   if (is_bug && is_sample) shrink(launcher, options_.rules, found, interrupt_);
   const std::lock_guard lock(mutex_);
   const bool is_better =
@@ -170,21 +184,69 @@ void Campaign::note_trouble(Launcher& launcher, const Verdict& verdict, bool is_
 }
 
 bool Campaign::digest(Launcher& launcher, const Verdict& verdict, bool is_sample) {
-  if (verdict.kind == Verdict::Kind::interrupted) return false;
-  if (verdict.kind != Verdict::Kind::passed) note_trouble(launcher, verdict, is_sample);
+  using enum Verdict::Kind;
+  if (verdict.kind == interrupted) return false;
   const Channel& shared = launcher.channel();
   const Result& result = shared.result;
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   ++(is_sample ? coverage.samples : coverage.executions);
-  if (verdict.kind != Verdict::Kind::passed) return false;
-
+  if (verdict.kind != passed && verdict.kind != too_long) {
+    lock.unlock();
+    note_trouble(launcher, {verdict, launcher.script(), false, &launcher}, is_sample);
+    return false;
+  }
   coverage.most_threads = std::max(coverage.most_threads, result.threads);
   coverage.cut_a_loop = coverage.cut_a_loop || result.cut_a_loop;
   coverage.drew_entropy = coverage.drew_entropy || result.entropy.stack != 0;
   if (is_sample || plan_.expected_points == 0) {
-    plan_.expected_points =
-        std::max(result.points, (plan_.expected_points * 7 + result.points) / 8);
+    plan_.expected_points = static_cast<unsigned>(std::max<std::uint64_t>(
+        result.points, (std::uint64_t{plan_.expected_points} * 7 + result.points) / 8));
   }
+  if (verdict.kind == too_long) {
+    if (coverage.too_long.empty())
+      coverage.too_long = verdict.message + Story(shared).stopping_place();
+    return false;
+  }
+  note_gaps(shared);
+  note_places_to_preempt(shared);
+  const std::optional<Script> leaking = compare_leaks(launcher);
+  lock.unlock();
+  if (leaking) note_trouble(launcher, {{bug, "NoLeak"}, *leaking}, true);
+  return !leaking;
+}
+
+void Campaign::note_gaps(const Channel& shared) {
+  for (const Gap& gap : std::span(shared.result.gaps).first(shared.result.gap_count)) {
+    const auto [known, is_new] = coverage.gaps.try_emplace({gap.what, gap.number});
+    if (is_new) known->second = Places(shared, {gap.stack}).at(gap.stack).text();
+  }
+}
+
+std::optional<Script> Campaign::compare_leaks(const Launcher& launcher) {
+  const Result& result = launcher.channel().result;
+  if (result.threads == 1 || result.leak_count == result.leaks.size() || trouble)
+    return std::nullopt;
+  const auto sites = std::span(result.leaks).first(result.leak_count);
+  const auto leaking_at = [&](Address site) {
+    Script script = launcher.script();
+    script.forbidden_leak = site;
+    return script;
+  };
+  if (!usual_leaks_) {
+    usual_leaks_.emplace();
+    for (const Address site : sites) usual_leaks_->emplace(site, leaking_at(site));
+  }
+  for (const auto& [site, script] : *usual_leaks_) {
+    if (std::count(sites.begin(), sites.end(), site) == 0) return script;
+  }
+  for (const Address site : sites) {
+    if (!usual_leaks_->contains(site)) return leaking_at(site);
+  }
+  return std::nullopt;
+}
+
+void Campaign::note_places_to_preempt(const Channel& shared) {
+  const Result& result = shared.result;
   const bool crowded = result.threads > model::detail::relacy::max_threads;
   bool changed = (crowded && !std::exchange(plan_.crowded, true));
   changed = (result.unlocks_matter && !std::exchange(plan_.unlocks_matter, true)) || changed;
@@ -201,7 +263,6 @@ bool Campaign::digest(Launcher& launcher, const Verdict& verdict, bool is_sample
     coverage.bound.reset();
     coverage.exhaustive = false;
   }
-  return true;
 }
 
 }  // namespace ctlpool::check

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <chrono>
 #include <deque>
+#include <map>
 #include <mutex>
 #include <optional>
 
@@ -23,14 +24,19 @@ struct Coverage {
   bool cut_a_loop = false;
   bool drew_entropy = false;
   std::vector<Address> racy_sites;
+  /// By what and which: where it first happened.
+  std::map<std::pair<std::string, std::int64_t>, std::string> gaps;
+  std::string too_long;  ///< Why some execution was stopped, if one was.
 };
 
 class Campaign {
  public:
   Campaign(const Options& options, std::deque<Launcher>& launchers);
 
+  /// The usual schedule, whose verdict it returns. It is `is_live` as in a Plan.
+  Verdict begin(bool is_live);
   /// Searches until there is trouble, the goals are met or the time is up.
-  void run();
+  void run(const Verdict& of_first);
   [[nodiscard]] bool met_goals() const;
 
   Coverage coverage;
@@ -48,7 +54,11 @@ class Campaign {
   void check_repeatable(Launcher& launcher);
   /// Learns what it can from the launcher's last execution. True if that passed.
   bool digest(Launcher& launcher, const Verdict& verdict, bool is_sample);
-  void note_trouble(Launcher& launcher, const Verdict& verdict, bool is_sample);
+  void note_trouble(Launcher& launcher, Trouble found, bool is_sample);
+  void note_gaps(const Channel& shared);
+  void note_places_to_preempt(const Channel& shared);
+  /// An execution that has a leak which some other has not, if there now is one.
+  [[nodiscard]] std::optional<Script> compare_leaks(const Launcher& launcher);
   [[nodiscard]] bool is_over(bool is_searching) const;
   void load(Launcher& launcher, Plan::Mode mode, std::uint64_t seed = 0);
 
@@ -64,6 +74,7 @@ class Campaign {
   bool plan_changed_ = false;  ///< There are new places to preempt, so the search must start again.
   bool search_has_stopped_ = false;
   std::uint64_t samples_begun_ = 0;
+  std::optional<std::map<Address, Script>> usual_leaks_;  ///< Those that every execution has had.
 
   // These belong to the systematic launcher's thread.
   std::optional<SystematicSearch> search_;

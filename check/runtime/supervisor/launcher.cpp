@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstring>
 #include <fstream>
@@ -21,6 +22,9 @@ namespace {
 constexpr timespec between_looks{0, 100'000'000};
 constexpr unsigned looks_for_a_stall = 15;
 constexpr int cpu_seconds_for_a_stall = 5;
+/// However short the search's budget, an execution of few steps may take this long.
+constexpr double least_patience = 20;
+constexpr unsigned most_choices_written = 2000;
 
 /// Neither a busy machine nor a stopped process puts a thread in this state.
 bool is_asleep(pid_t process, pid_t thread) {
@@ -32,6 +36,12 @@ bool is_asleep(pid_t process, pid_t thread) {
   return name_end != std::string::npos && line[name_end + 2] == 'S';
 }
 
+std::uint64_t mebibytes_of(pid_t process) {
+  std::uint64_t pages = 0;
+  std::ifstream("/proc/" + std::to_string(process) + "/statm") >> pages >> pages;
+  return pages * static_cast<std::uint64_t>(getpagesize()) >> 20;
+}
+
 double cpu_seconds_of(pid_t process) {
   clockid_t clock{};
   timespec time{};
@@ -41,11 +51,13 @@ double cpu_seconds_of(pid_t process) {
 
 }  // namespace
 
-Launcher::Launcher(unsigned processor) : processor_(processor) {
+Launcher::Launcher(unsigned processor, ExecutionLimits limits)
+    : processor_(processor), limits_(limits) {
   void* const memory = mmap(nullptr, sizeof(Channel), PROT_READ | PROT_WRITE,
                             MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   checked(memory == MAP_FAILED ? -1 : 0, "mmap");
   channel_ = static_cast<Channel*>(memory);  // all zero, and untouched until it is needed
+  channel_->output_files = {output.descriptor(), errors.descriptor()};
 }
 
 void Launcher::move_here() const {
@@ -54,7 +66,7 @@ void Launcher::move_here() const {
   checked(sched_setaffinity(0, sizeof one, &one), "sched_setaffinity");
 }
 
-bool Launcher::start() {
+bool Launcher::start(void (*prepare)()) {
   forker_ = checked(fork(), "fork");
   if (forker_ != 0) return false;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -62,12 +74,19 @@ bool Launcher::start() {
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   const int nothing = checked(open("/dev/null", O_RDWR), "open /dev/null");
-  for (const int file : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(nothing, file);
+  std::array<int, 3> real_streams{};
+  for (int file = 0; int& kept : real_streams) {
+    kept = fcntl(file, F_DUPFD_CLOEXEC, 512);
+    dup2(nothing, file++);
+  }
   close(nothing);
+  prepare();
 
   fork_executions();
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (channel_->plan.keeps_output) {
+  if (channel_->plan.is_live) {
+    for (int file = 0; const int kept : real_streams) dup2(kept, file++);
+  } else if (channel_->plan.keeps_output) {
     dup2(output.descriptor(), STDOUT_FILENO);
     dup2(errors.descriptor(), STDERR_FILENO);
   }
@@ -95,11 +114,20 @@ void Launcher::stop() const {
 void Launcher::load(const Plan& plan, const Script& script) {
   Channel& shared = *channel_;
   shared.plan = plan;
-  shared.plan.script_size = static_cast<unsigned>(script.choices.size());
   shared.plan.racy_site_count = static_cast<unsigned>(script.racy_sites.size());
-  std::copy(script.choices.begin(), script.choices.end(), shared.script.begin());
+  shared.plan.forbidden_leak = script.forbidden_leak;
+  if (script.sample) {
+    shared.plan.mode = Plan::Mode::sample;
+    shared.plan.seed = script.sample->seed;
+    shared.plan.expected_points = script.sample->expected_points;
+    shared.plan.unlocks_matter = script.sample->unlocks_matter;
+  } else {
+    shared.plan.script_size = static_cast<unsigned>(script.choices.size());
+    std::copy(script.choices.begin(), script.choices.end(), shared.script.begin());
+  }
   std::copy(script.racy_sites.begin(), script.racy_sites.end(), shared.racy_sites.begin());
   shared.result = {};
+  shared.waits_for_child = false;
 }
 
 Verdict Launcher::run(SystematicSearch* search, const std::atomic<bool>* interrupt) {
@@ -146,9 +174,27 @@ void Launcher::look_for_stall(Watch& watch) const {
     return;
   }
   const double cpu_seconds = cpu_seconds_of(process);
-  if (channel_->result.steps != watch.steps) watch = {channel_->result.steps, 0, cpu_seconds};
+  const std::uint64_t steps = channel_->result.steps;
+  const bool waits_for_child = channel_->waits_for_child;
+  if (std::exchange(watch.steps, steps) != steps || waits_for_child) {
+    watch.looks_asleep = 0;
+    watch.cpu_seconds = cpu_seconds;
+  }
   watch.looks_asleep = is_asleep(process, thread) ? watch.looks_asleep + 1 : 0;
-  if (watch.looks_asleep > looks_for_a_stall) {
+  if (waits_for_child || watch.looks_asleep != 0)
+    watch.seconds_asleep += static_cast<double>(between_looks.tv_nsec) / 1e9;
+  output.drop_middle();
+  errors.drop_middle();
+  const double patience =
+      std::max(2 * limits_.seconds, steps > long_execution ? 0 : least_patience);
+  if (mebibytes_of(process) > limits_.mebibytes) {
+    watch.stall = "a limit was passed: an execution used more than " +
+                  std::to_string(limits_.mebibytes) + " MiB of memory; --memory raises that";
+  } else if (cpu_seconds + watch.seconds_asleep > patience) {
+    watch.is_too_long = true;
+    watch.stall = "an execution had not ended after " + std::to_string(steps) +
+                  " steps and twice the time of --seconds";
+  } else if (watch.looks_asleep > looks_for_a_stall) {
     watch.stall = "a thread blocks in a call that the checker cannot control";
   } else if (cpu_seconds - watch.cpu_seconds > cpu_seconds_for_a_stall) {
     watch.stall = "a thread ran for " + std::to_string(cpu_seconds_for_a_stall) +
@@ -161,7 +207,10 @@ Verdict Launcher::verdict(const Watch& watch) const {
   using enum Verdict::Kind;
   const Result& result = channel_->result;
   const int status = channel_->wait_status;
-  if (!watch.stall.empty()) return {cannot_check, "", watch.stall};
+  if (!watch.stall.empty()) return {watch.is_too_long ? too_long : cannot_check, "", watch.stall};
+  if (result.child_has_threads)
+    return {cannot_check, "",
+            "a process that the program forked starts threads: it follows one process"};
   if (result.ending == Result::Ending::cannot_check)
     return {cannot_check, "", channel_->message.data()};
   if (result.ending == Result::Ending::script_misfit ||
@@ -185,9 +234,13 @@ Verdict Launcher::verdict(const Watch& watch) const {
 
 Script Launcher::script() const {
   const Channel& shared = *channel_;
-  return {{shared.choices.begin(), shared.choices.begin() + shared.result.choice_count},
-          {shared.racy_sites.begin(), shared.racy_sites.begin() + shared.plan.racy_site_count},
-          shared.result.event_count};
+  const Plan& plan = shared.plan;
+  Script script{{shared.choices.begin(), shared.choices.begin() + shared.result.choice_count},
+                {shared.racy_sites.begin(), shared.racy_sites.begin() + plan.racy_site_count},
+                plan.forbidden_leak};
+  if (plan.mode == Plan::Mode::sample && script.choices.size() > most_choices_written)
+    script.sample = {plan.seed, plan.expected_points, plan.unlocks_matter};
+  return script;
 }
 
 }  // namespace ctlpool::check

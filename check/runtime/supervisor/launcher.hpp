@@ -18,7 +18,14 @@ namespace ctlpool::check {
 using model::detail::SystematicSearch;
 
 struct Verdict {
-  enum class Kind : std::uint8_t { passed, bug, cannot_check, script_misfit, interrupted };
+  enum class Kind : std::uint8_t {
+    passed,
+    bug,
+    cannot_check,
+    too_long,
+    script_misfit,
+    interrupted
+  };
   Kind kind = Kind::passed;
   std::string promise{};
   std::string message{};
@@ -34,12 +41,18 @@ struct Trouble {
   const Launcher* holder = nullptr;  ///< If it could not be checked: whose channel says where.
 };
 
+struct ExecutionLimits {
+  double seconds;  ///< The search's.
+  std::uint64_t mebibytes;
+};
+
 class Launcher {
  public:
-  explicit Launcher(unsigned processor);
+  Launcher(unsigned processor, ExecutionLimits limits);
 
-  /// Returns false in the supervisor, and true in each process that is to run an execution.
-  [[nodiscard]] bool start();
+  /// Returns false in the supervisor, and true in each process that is to run an execution. Those
+  /// have all that `prepare()` has done.
+  [[nodiscard]] bool start(void (*prepare)());
   /// Its executions then count towards the CPU time of this process.
   void stop() const;
   /// Moves the calling thread to this launcher's processor, where a hand-over costs least.
@@ -58,7 +71,9 @@ class Launcher {
 
  private:
   struct Watch {
-    unsigned steps = 0;
+    std::uint64_t steps = 0;
+    double seconds_asleep = 0;
+    bool is_too_long = false;
     unsigned looks_asleep = 0;
     double cpu_seconds = 0;
     std::string stall{};
@@ -71,6 +86,7 @@ class Launcher {
   [[nodiscard]] Verdict verdict(const Watch& watch) const;
 
   unsigned processor_;
+  ExecutionLimits limits_;
   Channel* channel_;
   pid_t forker_ = 0;
 };

@@ -16,9 +16,10 @@ struct Rule {
   unsigned Rules::*value;
   unsigned least;
 };
-constexpr std::array<Rule, 4> rule_flags{{{"--timeouts", &Rules::timeouts, 0},
+constexpr std::array<Rule, 5> rule_flags{{{"--timeouts", &Rules::timeouts, 0},
                                           {"--spurious", &Rules::spurious, 0},
                                           {"--stale-reads", &Rules::stale_reads, 0},
+                                          {"--faults", &Rules::faults, 0},
                                           {"--cpus", &Rules::cpus, 1}}};
 constexpr unsigned largest_rule = 1000;
 
@@ -43,10 +44,22 @@ double seconds_in(const std::string& text) {
   throw std::invalid_argument("--seconds takes a positive number, not '" + text + "'");
 }
 
-/// "12.2-40.1", followed under --allow-races by "+OFFSET" for each racy instruction.
+/// It ends each schedule, so that one which has been cut short does not pass for another.
+std::string checksum_of(const std::string& text) {
+  std::uint64_t hash = 0;
+  for (const char letter : text) hash = mix(hash, static_cast<unsigned char>(letter));
+  std::ostringstream out;
+  out << '_' << std::hex << (hash >> 48 | 0x1000);
+  return out.str();
+}
+
+/// "12.2-40.1" and its checksum. Between them, each after a plus sign, may be the offset of a racy
+/// instruction, "L" and that of a leak, or "S" and a sample.
 Script parse_script(const std::string& text) {
-  const std::invalid_argument bad("'" + text + "' is not a schedule, such as 12.2-40.1");
-  std::istringstream in(text);
+  const std::string body = text.substr(0, text.rfind('_'));
+  const std::invalid_argument bad("'" + text + "' is not a schedule, or has been cut short");
+  if (body + checksum_of(body) != text) throw std::invalid_argument(bad);
+  std::istringstream in(body);
   std::string part;
   std::getline(in, part, '+');
   const auto schedule = model::detail::parse_schedule(part);
@@ -55,13 +68,20 @@ Script parse_script(const std::string& text) {
   for (const auto& [number, option] : *schedule)
     script.choices.push_back({number, option, 0, false});
   while (std::getline(in, part, '+')) {
+    std::istringstream fields(part);
+    char mark = 0;
     Address offset = 0;
-    const auto result = std::from_chars(part.data(), part.data() + part.size(), offset, 16);
-    if (result.ec != std::errc() || *result.ptr != '\0' ||
-        script.racy_sites.size() == max_racy_sites) {
-      throw std::invalid_argument(bad);
+    fields >> std::hex;
+    if (part.starts_with('S')) {
+      Script::Sample& sample = script.sample.emplace(Script::Sample{});
+      fields >> mark >> sample.seed >> mark >> sample.expected_points >> mark >>
+          sample.unlocks_matter;
+    } else if (part.starts_with('L') && fields >> mark >> offset) {
+      script.forbidden_leak = program_base() + offset;
+    } else if (fields >> offset) {
+      script.racy_sites.push_back(program_base() + offset);
     }
-    script.racy_sites.push_back(program_base() + offset);
+    if (!fields || script.racy_sites.size() > max_racy_sites) throw std::invalid_argument(bad);
   }
   return script;
 }
@@ -81,6 +101,8 @@ void set_option(Options& options, const std::string& flag, const std::string& va
     options.seed = whole_number(flag, value, 0, ~0U);
   } else if (flag == "--jobs") {
     options.jobs = whole_number(flag, value, 1, 256);
+  } else if (flag == "--memory") {
+    options.memory = whole_number(flag, value, 1, ~0U);
   } else if (flag == "--replay") {
     options.replay = parse_script(value);
   } else {
@@ -101,6 +123,10 @@ Options parse_options(const std::string& text) {
   for (std::string flag; in >> flag;) {
     if (flag == "--allow-races") {
       options.rules.allow_races = true;
+    } else if (flag == "--allow-leaks") {
+      options.allow_leaks = true;
+    } else if (flag == "--unfold") {
+      options.unfold = true;
     } else if (const std::size_t equals = flag.find('='); equals != std::string::npos) {
       set_option(options, flag.substr(0, equals), flag.substr(equals + 1));
     } else {
@@ -120,10 +146,15 @@ std::string replay_options(const Rules& rules, const Script& script) {
       out << rule.flag << ' ' << rules.*rule.value << ' ';
   }
   model::detail::Schedule schedule;
-  for (const Choice& choice : script.choices) schedule.push_back({choice.number, choice.option});
-  out << "--replay " << model::detail::to_string(schedule) << std::hex;
-  for (const Address site : script.racy_sites) out << '+' << site - program_base();
-  return out.str();
+  for (const Choice& choice : script.sample ? std::vector<Choice>() : script.choices)
+    schedule.push_back({choice.number, choice.option});
+  std::ostringstream body;
+  body << model::detail::to_string(schedule) << std::hex;
+  for (const Address site : script.racy_sites) body << '+' << site - program_base();
+  if (script.forbidden_leak != 0) body << "+L" << script.forbidden_leak - program_base();
+  if (const auto& sample = script.sample)
+    body << "+S" << sample->seed << '-' << sample->expected_points << '-' << sample->unlocks_matter;
+  return out.str() + "--replay " + body.str() + checksum_of(body.str());
 }
 
 }  // namespace ctlpool::check

@@ -12,9 +12,17 @@ namespace ctlpool::check {
 
 /// One execution, exactly.
 struct Script {
+  /// What draws the same choices again, where they are too many to write down.
+  struct Sample {
+    std::uint64_t seed;
+    unsigned expected_points;
+    bool unlocks_matter;
+  };
+
   std::vector<Choice> choices;
   std::vector<Address> racy_sites;
-  std::optional<std::uint64_t> event_count{};  ///< If it has been run.
+  Address forbidden_leak = 0;
+  std::optional<Sample> sample{};
 
   [[nodiscard]] unsigned preemptions() const;
 };
@@ -25,7 +33,10 @@ struct Options {
   std::optional<unsigned> preemptions;
   std::optional<unsigned> samples;
   unsigned seed = 1;
-  unsigned jobs = 0;  ///< 0: one for each processor.
+  unsigned jobs = 0;    ///< 0: one for each processor.
+  unsigned memory = 0;  ///< In MiB, for each execution. 0: by the size of the machine.
+  bool allow_leaks = false;
+  bool unfold = false;
   std::optional<Script> replay;
 };
 

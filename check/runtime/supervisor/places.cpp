@@ -25,6 +25,16 @@ bool is_library_line(const SourceLine& line) {
          contains(line.file, "-linux-gnu/bits/");
 }
 
+bool is_installed(const SourceLine& line) {
+  if (line.file.starts_with("/usr/include/") || line.file.starts_with("/usr/local/include/"))
+    return true;
+  const std::size_t folder = line.file.rfind("/ctlpool/");
+  const std::string within = folder != std::string::npos ? line.file.substr(folder + 9) : "";
+  const std::set<std::string> folders{"adapters", "base", "compose", "core",
+                                      "exec",     "pool", "queues",  "task"};
+  return folders.contains(within.substr(0, within.find('/')));
+}
+
 /// "std::future::get", from the mangled name of std::future<int>::get().
 std::string plain_name(const std::string& symbol) {
   const std::unique_ptr<char, void (*)(void*)> demangled(
@@ -51,8 +61,13 @@ std::string SourceLine::text() const {
                    : short_file() + ':' + std::to_string(line);
 }
 
-Places::Places(const Channel& shared, const std::vector<StackId>& wanted)
-    : stacks_(shared.stacks.begin(), shared.stacks.begin() + shared.result.stack_count) {
+std::string Place::text() const {
+  return (library_call.empty() ? "" : "in " + library_call + "() ") + "at " + line().text();
+}
+
+Places::Places(const Channel& shared, const std::vector<StackId>& wanted, bool unfolds)
+    : unfolds_(unfolds),
+      stacks_(shared.stacks.begin(), shared.stacks.begin() + shared.result.stack_count) {
   std::set<Address> pcs;
   for (StackId stack : wanted) {
     for (; stack != 0; stack = stacks_[stack].caller) pcs.insert(stacks_[stack].pc);
@@ -60,8 +75,8 @@ Places::Places(const Channel& shared, const std::vector<StackId>& wanted)
   std::map<std::pair<std::string, Address>, std::vector<Address>> by_module;
   for (const Address pc : pcs) {
     const Module module = module_at(pc - 1);
-    if (module.kind == Module::Kind::program) by_module[{module.path, module.base}].push_back(pc);
-    if (!module.symbol.empty() && module.kind != Module::Kind::program) {
+    if (module.is_users()) by_module[{module.path, module.base}].push_back(pc);
+    if (!module.symbol.empty() && !module.is_users() && !module.symbol.starts_with("__tsan")) {
       lines_[pc] = {{plain_name(module.symbol), "", 0}};
     }
   }
@@ -105,14 +120,12 @@ Place Places::at(StackId stack) const {
       }
     }
   }
-  // An installed library's headers are folded away too, unless they are all that there is.
-  const auto own = std::find_if(place.lines.begin(), place.lines.end(), [](const SourceLine& line) {
-    return !line.file.starts_with("/usr/include/");
-  });
-  if (own != place.lines.begin() && own != place.lines.end()) {
-    place.library_call = std::prev(own)->function;
-    place.lines.erase(place.lines.begin(), own);
-  }
+  const auto own = std::find_if_not(place.lines.begin(), place.lines.end(), is_installed);
+  place.is_folded = !unfolds_ && own != place.lines.begin();
+  // Its lines stay if they are all that there is.
+  if (place.is_folded)
+    place.library_call = own != place.lines.end() ? std::prev(own)->function : "";
+  if (place.is_folded && own != place.lines.end()) place.lines.erase(place.lines.begin(), own);
   return place;
 }
 

@@ -25,7 +25,8 @@ class Report {
   int cannot_check(const std::string& why);
   int conclude(int status);
 
-  /// Runs the script with a trace of its last steps, and keeps its output.
+  /// Runs the script with a trace of its last steps and of those around its switches, and keeps its
+  /// output.
   Verdict trace(const Script& script);
   [[nodiscard]] std::string command_with(const std::string& options) const;
 

@@ -2,6 +2,7 @@
 #include "story.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <set>
 #include <string_view>
 
@@ -16,25 +17,14 @@ std::string thread_name(unsigned thread) {
   return thread == 0 ? "main" : "thread " + std::to_string(thread);
 }
 
-std::vector<Event> traced_events(const Channel& shared) {
-  const std::uint64_t end = shared.plan.traces ? shared.result.event_count : 0;
-  const std::uint64_t first =
-      std::max(shared.plan.first_traced_event, end - std::min<std::uint64_t>(end, max_events));
-  std::vector<Event> events;
-  for (std::uint64_t position = first; position < end; ++position) {
-    events.push_back(shared.events[position % max_events]);
-  }
-  return events;
-}
-
 }  // namespace
 
-Story::Story(const Channel& shared)
+Story::Story(const Channel& shared, bool unfolds)
     : thread_count_(shared.result.threads),
-      events_(traced_events(shared)),
+      events_(shared.events.begin(), shared.events.begin() + shared.result.traced_count),
       findings_(shared.findings.begin(), shared.findings.begin() + shared.result.finding_count),
       entropy_(shared.result.entropy),
-      places_(shared, stacks_in_use()) {}
+      places_(shared, stacks_in_use(), unfolds) {}
 
 std::vector<StackId> Story::stacks_in_use() const {
   std::vector<StackId> stacks{entropy_.stack};
@@ -53,13 +43,16 @@ std::vector<std::string> Story::thread_names() const {
 
 const Variables& Story::variables_at(Address address) {
   const Module module = module_at(address);
-  const std::string path = module.kind == Module::Kind::program ? module.path : "/dev/null";
+  const std::string path = module.is_users() ? module.path : "/dev/null";
   return variables_.try_emplace(path, path, module.base).first->second;
 }
 
 std::string Story::variable_name(const Origin& origin) {
-  if (origin.kind == Origin::Kind::global)
+  if (origin.kind == Origin::Kind::global) {
+    const Module module = module_at(origin.address);
+    if (!module.is_users() && !module.path.empty()) return "a system library's own state";
     return variables_at(origin.address).global_at(origin.address);
+  }
   for (const Local& local : origin.locals) {
     if (local.function == 0) break;
     const Variables& variables = variables_at(local.function);
@@ -119,6 +112,28 @@ bool Story::is_routine(const Event& event) const {
                                               !std::string_view(event.action).ends_with("STALE"));
 }
 
+std::size_t Story::folded_from(std::size_t first, std::uint64_t end_position) const {
+  const auto call_of = [&](const Event& event) -> std::optional<std::string> {
+    const Place place = places_.at(event.stack);
+    const bool stands_out =
+        event.role != EventRole::routine && (event.object.kind == Origin::Kind::none ||
+                                             std::string_view(event.action).ends_with("STALE"));
+    if (!place.is_folded || stands_out) return std::nullopt;
+    return place.library_call.empty() ? "" : place.text();
+  };
+  const Event& start = events_[first];
+  const std::optional<std::string> call = call_of(start);
+  std::size_t count = 0;
+  for (; call && first + count < events_.size(); ++count) {
+    const Event& event = events_[first + count];
+    if (event.thread != start.thread || event.position != start.position + count ||
+        event.position >= end_position || call_of(event) != call) {
+      break;
+    }
+  }
+  return count;
+}
+
 std::vector<model::Step> Story::steps() {
   std::vector<model::Step> steps;
   const auto add = [&](const Event& event, const char* prefix, bool routine) {
@@ -135,10 +150,28 @@ std::vector<model::Step> Story::steps() {
         false);
   };
   auto finding = findings_.begin();
-  for (const Event& event : events_) {
+  for (std::size_t index = 0; index < events_.size();) {
+    const Event& event = events_[index];
+    // What follows a failure is only the program's clean-up.
+    if (!findings_.empty() && findings_.back().role == EventRole::failure &&
+        event.position > findings_.back().position)
+      break;
     for (; finding != findings_.end() && finding->position <= event.position; ++finding)
       add_finding(*finding);
+    if (const auto missing = event.position - (index != 0 ? events_[index - 1].position + 1 : 0))
+      steps.push_back({event.thread, "... " + std::to_string(missing) + " steps", "", 0, ""});
+    const std::size_t folded =
+        folded_from(index, finding != findings_.end() ? finding->position : ~std::uint64_t{0});
+    if (std::string_view(event.action) == "is preempted" && !steps.empty())
+      steps.back().routine = false;
     add(event, "", is_routine(event));
+    index += std::max<std::size_t>(folded, 1);
+    if (folded == 0) continue;
+    const std::string call = places_.at(event.stack).library_call;
+    steps.back().action = "in " + (call.empty() ? "a library" : call + "()");
+    if (folded > 1) steps.back().action += ", " + std::to_string(folded) + " steps";
+    if (call.empty()) steps.back() = {event.thread, steps.back().action, "", 0, ""};
+    steps.back().routine = false;
   }
   std::for_each(finding, findings_.end(), add_finding);
   return steps;
@@ -185,7 +218,7 @@ std::string Story::with_callers(const Event& event) {
   constexpr std::size_t most_callers = 3;
   const Place place = places_.at(event.stack);
   std::string text = thread_name(event.thread) + ' ' + sentence(event);
-  if (event.role == EventRole::stuck && !place.library_call.empty()) {
+  if ((event.role == EventRole::stuck || place.is_folded) && !place.library_call.empty()) {
     text += ", in " + place.library_call + "()";
   }
   for (std::size_t index = 0; index < std::min(place.lines.size(), most_callers + 1); ++index) {
@@ -216,20 +249,15 @@ std::string Story::explain_ending() {
 
 std::string Story::stopping_place() const {
   if (findings_.empty()) return "";
-  const Place place = places_.at(findings_.back().stack);
-  return '\n' + thread_name(findings_.back().thread) + " is" +
-         (place.library_call.empty() ? "" : " in " + place.library_call + "()") + " at " +
-         place.line().text();
+  std::string text;
+  for (const Event& finding : findings_)
+    text += '\n' + thread_name(finding.thread) + " is " + places_.at(finding.stack).text();
+  return text;
 }
 
 std::string Story::entropy() const {
   if (entropy_.stack == 0) return "";
   return std::string(entropy_.action) + " at " + places_.at(entropy_.stack).line().text();
-}
-
-bool Story::has_early_timeout() const {
-  return std::any_of(events_.begin(), events_.end(),
-                     [](const Event& event) { return event.role == EventRole::early_timeout; });
 }
 
 std::string Story::difference_from(const Story& other) const {

@@ -15,7 +15,7 @@ namespace ctlpool::check {
 class Story {
  public:
   /// Takes what it needs from the channel of an execution that has ended.
-  explicit Story(const Channel& shared);
+  explicit Story(const Channel& shared, bool unfolds = false);
 
   [[nodiscard]] std::vector<std::string> thread_names() const;
   [[nodiscard]] std::vector<model::Step> steps();
@@ -24,7 +24,6 @@ class Story {
   /// Where the execution stopped, for one that could not be checked.
   [[nodiscard]] std::string stopping_place() const;
   [[nodiscard]] std::string entropy() const;
-  [[nodiscard]] bool has_early_timeout() const;
   /// The first step at which it departs from `other`, or nothing.
   [[nodiscard]] std::string difference_from(const Story& other) const;
 
@@ -38,6 +37,8 @@ class Story {
   [[nodiscard]] const Event* missed_notify(const Event& stuck) const;
   [[nodiscard]] std::string explain_missed_notify(const Event& stuck) const;
   [[nodiscard]] std::string explain_library_bug(const Event& stuck) const;
+  /// How many events from `first` on are steps of one call of a library.
+  [[nodiscard]] std::size_t folded_from(std::size_t first, std::uint64_t end_position) const;
   [[nodiscard]] bool is_routine(const Event& event) const;
 
   unsigned thread_count_;

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,19 +13,50 @@
 
 namespace ctlpool::check {
 
+constexpr off_t kept_end = off_t{512} * 1024;
+
 ScratchFile::ScratchFile()
     : descriptor_(checked(memfd_create("ctlpool-check", MFD_CLOEXEC), "memfd_create")) {}
 
 ScratchFile::~ScratchFile() { close(descriptor_); }
 
-std::string ScratchFile::take() const {
-  std::string text(static_cast<std::size_t>(checked(lseek(descriptor_, 0, SEEK_END), "lseek")),
-                   '\0');
-  text.resize(
-      static_cast<std::size_t>(checked(pread(descriptor_, text.data(), text.size(), 0), "pread")));
+off_t ScratchFile::size() const {
+  struct stat status {};
+  checked(fstat(descriptor_, &status), "fstat");
+  return status.st_size;
+}
+
+std::string ScratchFile::read(off_t start, off_t end) const {
+  std::string text(static_cast<std::size_t>(end - start), '\0');
+  text.resize(static_cast<std::size_t>(
+      checked(pread(descriptor_, text.data(), text.size(), start), "pread")));
+  return text;
+}
+
+void ScratchFile::clear() const {
   checked(ftruncate(descriptor_, 0), "ftruncate");
   checked(lseek(descriptor_, 0, SEEK_SET), "lseek");
+}
+
+std::string ScratchFile::take() const {
+  std::string text = read(0, size());
+  clear();
   return text;
+}
+
+std::string ScratchFile::take_ends() const {
+  const off_t whole = size();
+  if (whole <= 2 * kept_end) return take();
+  std::string text = read(0, kept_end) + "\n[ctlpool-check left out " +
+                     std::to_string(whole - 2 * kept_end) + " bytes]\n" +
+                     read(whole - kept_end, whole);
+  clear();
+  return text;
+}
+
+void ScratchFile::drop_middle() const {
+  if (const off_t middle = size() - 2 * kept_end; middle > 0)
+    fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, kept_end, middle);
 }
 
 std::string output_of(const std::vector<std::string>& command) {

@@ -2,6 +2,8 @@
 // The supervisor's small dealings with the operating system. Failures throw.
 #pragma once
 
+#include <sys/types.h>
+
 #include <cerrno>
 #include <string>
 #include <system_error>
@@ -26,8 +28,16 @@ class ScratchFile {
   [[nodiscard]] int descriptor() const { return descriptor_; }
   /// Returns what it holds, and empties it.
   [[nodiscard]] std::string take() const;
+  /// The same, but only the head and the tail if it holds much.
+  [[nodiscard]] std::string take_ends() const;
+  /// Gives back the memory of what take_ends() would leave out.
+  void drop_middle() const;
 
  private:
+  [[nodiscard]] off_t size() const;
+  [[nodiscard]] std::string read(off_t start, off_t end) const;
+  void clear() const;
+
   int descriptor_;
 };
 

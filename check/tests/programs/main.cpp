@@ -20,7 +20,7 @@ void note_outcome(const std::string& outcome) {
 
 int main(int count, char** arguments) {
   if (count == 1) {
-    for (const auto& [name, body] : Program::all()) std::puts(name.c_str());
+    for (const auto& [name, body] : Program::all()) std::puts(name.data());
     return 0;
   }
   Program::all().at(arguments[1])(count > 2 && std::string_view(arguments[2]) == "buggy");

@@ -9,6 +9,7 @@
 #include <functional>
 #include <map>
 #include <string>
+#include <string_view>
 #include <thread>
 
 using namespace std::chrono_literals;
@@ -18,8 +19,8 @@ struct Program {
 
   Program(const char* name, Body body) { all()[name] = body; }
 
-  static std::map<std::string, Body>& all() {
-    static std::map<std::string, Body> programs;
+  static std::map<std::string_view, Body>& all() {
+    static std::map<std::string_view, Body> programs;
     return programs;
   }
 };

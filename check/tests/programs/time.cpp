@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT
 // The clock, and loops that wait.
+#include <semaphore.h>
+
 #include <atomic>
+#include <cerrno>
 #include <condition_variable>
 #include <future>
 #include <mutex>
@@ -129,6 +132,113 @@ PROGRAM(watches_the_clock) {
     }
   }});
   assert(is_late());
+}
+
+PROGRAM(deadline_without_carry) {
+  sem_t reply{};
+  sem_init(&reply, 0, 0);
+  const std::jthread server([&] { sem_post(&reply); });
+  timespec deadline{};
+  clock_gettime(CLOCK_REALTIME, &deadline);
+  deadline.tv_nsec += 1000;
+  if (!buggy)
+    deadline = {deadline.tv_sec + deadline.tv_nsec / 1'000'000'000,
+                deadline.tv_nsec % 1'000'000'000};
+  assert(sem_timedwait(&reply, &deadline) == 0 || errno == ETIMEDOUT);
+}
+
+PROGRAM(deadline_all_in_nanoseconds) {
+  pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+  pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+  const timespec deadline{0, buggy ? 1'500'000'000 : 0};
+  pthread_mutex_lock(&mutex);
+  together({[] {}});
+  assert(pthread_cond_timedwait(&changed, &mutex, &deadline) == ETIMEDOUT);
+}
+
+// The extra worker may use up the one notification, and yet run only after its deadline.
+PROGRAM(late_wake_up) {
+  std::mutex mutex;
+  std::condition_variable has_work;
+  bool is_queued = false;
+  together({[&] {
+              std::unique_lock lock(mutex);
+              const bool is_late =
+                  !is_queued && has_work.wait_for(lock, 1h) == std::cv_status::timeout;
+              if (!buggy || !is_late) has_work.notify_all();
+            },
+            [&] {
+              std::unique_lock lock(mutex);
+              has_work.wait(lock, [&] { return is_queued; });
+            },
+            [&] {
+              const std::lock_guard lock(mutex);
+              is_queued = true;
+              has_work.notify_one();
+            }});
+}
+
+PROGRAM(poller_beside_a_worker) {
+  std::mutex mutex;
+  int total = 0;
+  std::atomic<bool> done = false;
+  const std::jthread worker([&] {
+    for (; total < 2000; ++total) const std::lock_guard lock(mutex);
+    done = !buggy;
+  });
+  while (!done) std::this_thread::sleep_for(10ms);  // <poller_beside_a_worker>
+}
+
+// One or the other holds the mutex at the end of each of its turns.
+PROGRAM(two_spinners_and_a_setter) {
+  std::mutex mutex;
+  bool is_set = false;
+  const auto spin = [&] {
+    for (bool has_seen = false; !has_seen;) {
+      const std::lock_guard lock(mutex);
+      has_seen = is_set;
+    }
+  };
+  together({spin, spin, [&] {
+              const std::lock_guard lock(mutex);
+              is_set = !buggy;
+            }});
+}
+
+// Only its locals count the rounds.
+PROGRAM(long_hand_over) {
+  std::mutex mutex;
+  std::condition_variable changed;
+  bool is_full = false;
+  const auto pass = [&](bool fills) {
+    for (int item = 0; item < 50'000 || buggy; item += buggy ? 0 : 1) {
+      std::unique_lock lock(mutex);
+      changed.wait(lock, [&] { return is_full != fills; });
+      is_full = fills;
+      changed.notify_one();
+    }
+  };
+  together({[&] { pass(true); }, [&] { pass(false); }});
+}
+
+// Its bug needs two switches close together, among a million steps.
+PROGRAM(stress_of_the_usual_size) {
+  std::atomic<int> stage = 0;
+  std::atomic<long> work = 0;
+  const auto rounds = [&](const Body& round) {
+    for (int done = 0; done < 50'000; ++done, ++work) round();
+  };
+  together({[&] { rounds([&] { stage = 1, stage = 2, stage = 0; }); },
+            [&] { rounds([&] { assert(!buggy || stage != 1 || stage != 2); }); }});
+}
+
+// As a test framework does, it counts the failure, cleans up at length, and then exits with it.
+PROGRAM(failure_counted_until_exit) {
+  std::atomic<int> count = 0;
+  const auto add = [&] { buggy ? count = count + 1 : ++count; };  // <failure_counted_until_exit>
+  together({add, add});
+  for (std::atomic<int> cleaned = 0; cleaned < 5000;) ++cleaned;
+  if (count != 2) std::exit(1);
 }
 
 // Long, and as blind to the other threads as a spin, but it ends.

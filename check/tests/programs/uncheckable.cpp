@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT
-// What the checker must refuse.
+// What the checker must refuse, stop or name.
+#include <netinet/in.h>
+#include <sys/inotify.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <array>
 #include <atomic>
 #include <cstdio>
+#include <cstring>
 #include <mutex>
 #include <random>
 
@@ -13,23 +15,20 @@
 
 namespace {
 
-PROGRAM(reads_a_socket) {
-  std::array<int, 2> ends{};
-  socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data());
+PROGRAM(accepts_a_connection) {
+  accept(socket(AF_UNIX, SOCK_STREAM, 0), nullptr, nullptr);  // <accepts_a_connection>
+}
+
+PROGRAM(reads_from_outside) {
+  const int events = inotify_init1(0);
   char byte = 0;
-  together({[&] { assert(read(ends[0], &byte, 1) == 1); },  // <reads_a_socket>
-            [&] { assert(write(ends[1], "x", 1) == 1); }});
+  together({[&] { assert(read(events, &byte, 1) == 1); }});  // <reads_from_outside>
 }
 
-PROGRAM(blocks_inside_libc) {
-  std::array<int, 2> ends{};
-  assert(pipe(ends.data()) == 0);
-  std::array<char, 8> line{};
-  assert(std::fgets(line.data(), line.size(), fdopen(ends[0], "r")));  // <blocks_inside_libc>
-}
-
-PROGRAM(forks) {
-  if (fork() == 0) _exit(0);  // <forks>
+PROGRAM(forks_beside_a_thread) {
+  together({[] {
+    if (fork() == 0) _exit(0);  // <forks_beside_a_thread>
+  }});
 }
 
 PROGRAM(throws_dice) {
@@ -47,6 +46,22 @@ PROGRAM(counts_for_ever) {
   std::atomic<unsigned long> count = 1;
   while (++count != 0) {  // <counts_for_ever>
   }
+}
+
+PROGRAM(allocates_for_ever) {
+  constexpr std::size_t size = 1 << 20;
+  for (;;) std::memset(new char[size], 1, size);
+}
+
+PROGRAM(prints_at_length) {
+  const std::string line(999, 'x');
+  std::puts("first");
+  for (int count = 0; count < 20'000; ++count) std::puts(line.c_str());
+  std::puts("last");
+}
+
+PROGRAM(calls_the_unknown) {
+  together({[] { assert(inotify_init1(0) >= 0); }});  // <calls_the_unknown>
 }
 
 }  // namespace
