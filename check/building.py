@@ -29,7 +29,7 @@ def cache_folder() -> Path:
 def run_side_by_side(jobs: list[Callable[[], None]], failure: str) -> None:
     try:
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            for job in list(map(pool.submit, jobs)):
+            for job in [pool.submit(job) for job in jobs]:
                 job.result()
     except subprocess.CalledProcessError as error:
         raise Problem(failure) from error
@@ -51,8 +51,9 @@ def build_runtime(compiler: Compiler, flags: list[str], library: Path) -> None:
     unfinished = library.with_name("unfinished")
     link = partial(compiler.run, *flags, "-shared", *objects, FLAGS["runtime_link"],
                    f"-Wl,-soname,{library.name}", "-o", unfinished)
-    for stage in (jobs, [link]):
-        run_side_by_side(stage, "the runtime does not compile: it needs Linux, glibc 2.34 and C++20")
+    failure = "the runtime does not compile: it needs Linux, glibc 2.34 and C++20"
+    run_side_by_side(jobs, failure)
+    run_side_by_side([link], failure)
     unfinished.rename(library)
 
 
@@ -96,8 +97,8 @@ class Builder:
         flags = [flag for flag in self.flags if not flag.endswith(LIBRARY_SUFFIXES)
                  and not (flag.startswith("-std=") and ("++" in flag) == is_c)]
         headers = ROOT / "kernel" if (ROOT / "kernel").exists() else ROOT.parents[1] / "include"
-        self.compiler.compile([*language, *self.compiler.checker_flags, "-pthread", *flags, f"-I{headers}"],
-                              os.path.abspath(source), output)
+        self.compiler.compile([*language, *self.compiler.checker_flags, "-pthread", *flags,
+                               f"-I{headers}"], os.path.abspath(source), output)
 
     def build(self, sources: list[Path], program: Path) -> None:
         for source in sources:
@@ -110,5 +111,5 @@ class Builder:
         run_side_by_side([partial(self.compile, *pair) for pair in zip(sources, objects)],
                          "the program does not compile")
         runtime = link_flags(runtime_for(self.compiler, self.flags, self.cache))
-        run_side_by_side([partial(self.compiler.run, *runtime, *objects, *self.flags, "-o", program)],
-                         "the program does not link")
+        link = partial(self.compiler.run, *runtime, *objects, *self.flags, "-o", program)
+        run_side_by_side([link], "the program does not link")

@@ -25,7 +25,7 @@ RUNTIME_OPTIONS = {
     "--timeouts": ("N", "time-outs and sleeps that may end early in one schedule (default 2)"),
     "--spurious": ("N", "spurious wake-ups and weak-CAS failures in one schedule (default 1)"),
     "--stale-reads": ("N", "loads that may miss a newer store in one schedule (default 4)"),
-    "--faults": ("N", "failures of malloc or pthread_create, and EINTRs, in one schedule (default 0)"),
+    "--faults": ("N", "failed mallocs and pthread_creates, and EINTRs, in a schedule (default 0)"),
     "--memory": ("MIB", "what one execution may use (default 2048, or less on a small machine)"),
     "--cpus": ("N", "how many processors the program is told of (default 2)"),
     "--jobs": ("N", "executions at a time (default: one for each processor)"),

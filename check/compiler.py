@@ -15,11 +15,13 @@ HERE = Path(__file__).resolve().parent
 FLAGS = json.loads((HERE / "flags.json").read_text())
 
 # How g++ and clang frame an asm statement.
-INLINE_ASSEMBLY = re.compile(r'^# \d+ ".*" 1\n(?:.*\n)*?# 0 "" 2\n|^\t#APP\n(?:.*\n)*?\t#NO_APP\n', re.M)
+INLINE_ASSEMBLY = re.compile(
+    r'^# \d+ ".*" 1\n(?:.*\n)*?# 0 "" 2\n|^\t#APP\n(?:.*\n)*?\t#NO_APP\n', re.M)
 # A long nop, which runtime/supervisor/disassembly.cpp knows by its operand.
 MARK = "\t.byte 0x0f, 0x1f, 0x80\n\t.long 0x61736d3{}\n"
 LEFT_OUT_UPDATE = re.compile(
-    r"atomicrmw (?:volatile )?(?P<how>u?max|u?min|fadd|fsub|fmax|fmin) (?P<at>(?P<pointer>\S+) .+), "
+    r"atomicrmw (?:volatile )?(?P<how>u?max|u?min|fadd|fsub|fmax|fmin) "
+    r"(?P<at>(?P<pointer>\S+) .+), "
     r"(?P<type>i8|i16|i32|i64|float|double) (?P<operand>.+) (?P<order>\w+), align \d+")
 ORDERS = {"monotonic": 0, "acquire": 2, "release": 3, "acq_rel": 4, "seq_cst": 5}
 
@@ -30,7 +32,8 @@ class Problem(Exception):
 
 def real_compiler(language: str) -> list[str]:
     """The one that the wrapper of "CC" or "CXX" runs."""
-    return shlex.split(os.environ.get(f"CTLPOOL_{language}") or {"CC": "cc", "CXX": "c++"}[language])
+    usual = {"CC": "cc", "CXX": "c++"}[language]
+    return shlex.split(os.environ.get(f"CTLPOOL_{language}") or usual)
 
 
 def with_marks(assembly: str) -> str:

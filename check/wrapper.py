@@ -12,8 +12,8 @@ from pathlib import Path
 from building import SOURCE_SUFFIXES, cache_folder, link_flags, runtime_for
 from compiler import Compiler, Problem, real_compiler
 
-TAKES_A_WORD = {"-o", "-x", "-I", "-D", "-U", "-L", "-l", "-B", "-T", "-u", "-z", "-MF", "-MT", "-MQ",
-                "-include", "-include-pch", "-imacros", "-isystem", "-iquote", "-idirafter",
+TAKES_A_WORD = {"-o", "-x", "-I", "-D", "-U", "-L", "-l", "-B", "-T", "-u", "-z", "-MF", "-MT",
+                "-MQ", "-include", "-include-pch", "-imacros", "-isystem", "-iquote", "-idirafter",
                 "-isysroot", "-Xlinker", "-Xassembler", "-Xpreprocessor", "-Xclang", "-mllvm",
                 "-target", "--param"}
 MAKES_NO_OBJECT = {"-E", "-S", "-M", "-MM", "-fsyntax-only", "-emit-llvm", "-###"}
@@ -53,16 +53,19 @@ def dependency_flags(options: list[str], output: Path) -> list[str]:
     """The compiler would name them after the assembly."""
     if not {"-MD", "-MMD"} & set(options):
         return []
-    flags = [] if any(option.startswith(("-MT", "-MQ")) for option in options) else ["-MQ", str(output)]
+    has_target = any(option.startswith(("-MT", "-MQ")) for option in options)
+    flags = [] if has_target else ["-MQ", str(output)]
     has_file = any(option.startswith("-MF") for option in options)
     return flags if has_file else [*flags, "-MF", str(output.with_suffix(".d"))]
 
 
 def build(compiler: Compiler, arguments: list[str], scratch: Path) -> None:
-    arguments = [word for word in arguments if not word.startswith(("-fsanitize", "-fno-sanitize", "-static"))]
+    arguments = [word for word in arguments
+                 if not word.startswith(("-fsanitize", "-fno-sanitize", "-static"))]
     line = parse(arguments)
     only_compiles = "-c" in line.options
-    makes_header = any(word.endswith(("-header", ".h", ".hpp")) for word in line.words if word not in line.options)
+    makes_header = any(word.endswith(("-header", ".h", ".hpp"))
+                       for word in line.words if word not in line.options)
     if not line.sources and not line.other_inputs:  # such as --version
         return compiler.run(*arguments)
     if MAKES_NO_OBJECT & set(line.options) or makes_header or (only_compiles and line.other_inputs):

@@ -110,9 +110,11 @@ class Commands(unittest.TestCase):
 
     def test_steps_inside_ctlpool_are_folded(self) -> None:
         (self.folder / "user.cpp").write_text(
-            "#include <ctlpool/ctlpool.hpp>\nint main() {\n  ctlpool::ThreadPool pool({.core_size = 1});\n"
+            "#include <ctlpool/ctlpool.hpp>\nint main() {\n"
+            "  ctlpool::ThreadPool pool({.core_size = 1});\n"
             "  int count = 0;\n  pool.execute([&] { ++count; });\n  return --count;\n}")
-        folded = self.call(1, r"in ctlpool::\S*execute\(\), \d+ steps.*user.cpp:5", "ctlpool-check", *GOALS, "user.cpp")
+        folded = self.call(1, r"in ctlpool::\S*execute\(\), \d+ steps.*user.cpp:5",
+                           "ctlpool-check", *GOALS, "user.cpp")
         self.assertNotRegex(folded.stdout, r"(?m)^\|.*\.hpp")
         self.call(1, r"\| lifecycle.hpp:", "ctlpool-check", *GOALS, "--unfold", "user.cpp")
 

@@ -71,7 +71,7 @@ BUGS = {
     "watches_the_clock": ASSERTION,
     "deadline_without_carry": f"{ASSERTION}.*a day has passed",
     "deadline_all_in_nanoseconds": ASSERTION,
-    "late_wake_up": r"NoDeadlock\n.*\n  This needs a sleep or a time-out to end early.*--timeouts 0",
+    "late_wake_up": r"NoDeadlock\n.*\n  This needs a sleep or a time-out to end.*--timeouts 0",
     "poller_beside_a_worker": "NoLivelock",
     "two_spinners_and_a_setter": "NoLivelock",
     "long_hand_over": "NoLivelock",
@@ -216,7 +216,8 @@ class Twins(unittest.TestCase):
         self.assertLess(len(result.stdout), 2_000_000)
 
     def test_a_limit_on_addresses_is_named(self) -> None:
-        limited = run("sh", "-c", 'ulimit -v 4000000; exec "$0" racy_counter', os.environ["PROGRAMS"])
+        limited = run("sh", "-c", 'ulimit -v 4000000; exec "$0" racy_counter',
+                      os.environ["PROGRAMS"])
         self.expect(limited, 2, "ulimit -v allows 3906 MiB")
 
     def test_a_long_loop_is_no_livelock(self) -> None:

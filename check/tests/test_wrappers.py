@@ -87,7 +87,8 @@ class Wrappers(unittest.TestCase):
 
     def test_meson(self) -> None:
         self.write({"meson.build": "project('p', 'c')\n"
-                    "assert(meson.get_compiler('c').run('int main() { return 5; }').returncode() == 5)\n"
+                    "assert(meson.get_compiler('c')"
+                    ".run('int main() { return 5; }').returncode() == 5)\n"
                     "assert(not meson.get_compiler('c').has_function('no_such_function'))\n"
                     "lock = shared_library('lock', 'lock.c')\n"
                     "executable('locked', 'user.c', c_args: '-DLOCKS=1', link_with: lock)\n"
@@ -119,7 +120,8 @@ class Wrappers(unittest.TestCase):
         self.shell("gcc -shared -fPIC lock.c -o liblock.so && gcc -c lock.c")
         for library, name in (("./liblock.so", "liblock.so"), ("lock.o", "prebuilt code")):
             self.shell(f"$CC -DLOCKS=1 user.c {library} && ./a.out", 2, f"{name}.*ctlpool-cc")
-            self.shell(f"$CC -DLOCKS=0 user.c -Wl,--no-as-needed {library} && ./a.out", 1, "NoDataRace")
+            self.shell(f"$CC -DLOCKS=0 user.c -Wl,--no-as-needed {library} && ./a.out",
+                       1, "NoDataRace")
 
     def test_what_the_compiler_leaves_to_others(self) -> None:
         for name in ("assembly_lock", "assembly_counter", "cycle_clock", "openmp", "openmp_loop"):
@@ -129,11 +131,13 @@ class Wrappers(unittest.TestCase):
                 self.shell(f"{build} -DBUG && ./a.out", 1, rf"{name}.c:\d+")
 
     def test_the_rest_of_openmp_is_refused_by_name(self) -> None:
-        self.write({"task.c": "int x;\nint main() {\n#pragma omp parallel\n#pragma omp task\n++x;\n}"})
+        self.write({"task.c": "int x;\nint main() {\n"
+                              "#pragma omp parallel\n#pragma omp task\n++x;\n}"})
         self.shell("$CC -fopenmp task.c && ./a.out", 2, r"GOMP_task\(\)")
 
     def test_every_annotation_links(self) -> None:
-        header = self.shell("gcc -print-file-name=include/sanitizer/tsan_interface.h").stdout.strip()
+        header = self.shell(
+            "gcc -print-file-name=include/sanitizer/tsan_interface.h").stdout.strip()
         names = set(re.findall(r"(?m)^\w[\w *]*?(__tsan_\w+)\(", Path(header).read_text()))
         library = self.shell('nm -D --defined-only "$(gcc -print-file-name=libtsan.so)"').stdout
         names |= set(re.findall(r"\b\w*Annotate\w+", library))

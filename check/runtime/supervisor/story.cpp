@@ -17,6 +17,13 @@ std::string thread_name(unsigned thread) {
   return thread == 0 ? "main" : "thread " + std::to_string(thread);
 }
 
+void name_as_call(model::Step& step, const std::string& call, std::size_t count) {
+  step.action = "in " + (call.empty() ? "a library" : call + "()");
+  if (count > 1) step.action += ", " + std::to_string(count) + " steps";
+  if (call.empty()) step = {step.thread, step.action, "", 0, ""};
+  step.routine = false;
+}
+
 }  // namespace
 
 Story::Story(const Channel& shared, bool unfolds)
@@ -166,12 +173,7 @@ std::vector<model::Step> Story::steps() {
       steps.back().routine = false;
     add(event, "", is_routine(event));
     index += std::max<std::size_t>(folded, 1);
-    if (folded == 0) continue;
-    const std::string call = places_.at(event.stack).library_call;
-    steps.back().action = "in " + (call.empty() ? "a library" : call + "()");
-    if (folded > 1) steps.back().action += ", " + std::to_string(folded) + " steps";
-    if (call.empty()) steps.back() = {event.thread, steps.back().action, "", 0, ""};
-    steps.back().routine = false;
+    if (folded != 0) name_as_call(steps.back(), places_.at(event.stack).library_call, folded);
   }
   std::for_each(finding, findings_.end(), add_finding);
   return steps;

@@ -29,7 +29,7 @@ struct File {
 };
 
 /// Null if it is not open. The running thread then depends on what that descriptor stands for.
-[[nodiscard]] File* file_of(int descriptor);
+[[nodiscard]] File* file_of(int number);
 /// Gives the call's result, if that is a descriptor, a file of its own.
 long make_inner_file(SystemCall& call);
 
