@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 cmake_minimum_required(VERSION 3.21)
-include(.tools/cmake/version.cmake)
+include(tools/cmake/version.cmake)
 ctlpool_read_version(ctlpool_version "${CMAKE_CURRENT_SOURCE_DIR}/kernel/ctlpool/core/version.hpp")
 project(ctlpool VERSION ${ctlpool_version} LANGUAGES CXX
         DESCRIPTION "A model-checked thread pool in header-only C++20")
@@ -20,15 +20,15 @@ target_include_directories(ctlpool INTERFACE "$<BUILD_INTERFACE:${CTLPOOL_KERNEL
 target_compile_features(ctlpool INTERFACE cxx_std_20)
 target_link_libraries(ctlpool INTERFACE Threads::Threads)
 
-include(.tools/cmake/glob.cmake)
+include(tools/cmake/glob.cmake)
 
 if(CTLPOOL_INSTALL)
-  include(.tools/cmake/install.cmake)
+  include(tools/cmake/install.cmake)
 endif()
 # A vendored copy may leave the two checkers out.
-include(check/target.cmake OPTIONAL)
+include(models/check/target.cmake OPTIONAL)
 if(PROJECT_IS_TOP_LEVEL)
-  include(.tools/cmake/develop.cmake)
-elseif(EXISTS "${PROJECT_SOURCE_DIR}/models/support")
-  include(.tools/cmake/embedded_model.cmake)
+  include(tools/cmake/develop.cmake)
+elseif(EXISTS "${PROJECT_SOURCE_DIR}/models/relacy")
+  include(tools/cmake/embedded_model.cmake)
 endif()

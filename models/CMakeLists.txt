@@ -1,17 +1,16 @@
 # SPDX-License-Identifier: MIT
 # The Relacy harness, its own tests, and one model per race.
 
-include("${PROJECT_SOURCE_DIR}/.tools/cmake/relacy.cmake")
+include("${PROJECT_SOURCE_DIR}/tools/cmake/relacy.cmake")
 ctlpool_find_relacy(FATAL_ERROR)
 
 # Here as when installed, the harness is included as <ctlpool/model/model.hpp>.
 set(include_dir "${CMAKE_CURRENT_BINARY_DIR}/include")
 file(MAKE_DIRECTORY "${include_dir}/ctlpool")
-file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/support" "${include_dir}/ctlpool/model" SYMBOLIC)
+file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/relacy" "${include_dir}/ctlpool/model" SYMBOLIC)
 
 # It includes no kernel header, so one build serves every mutant.
-ctlpool_glob(harness support/*.cpp)
-list(FILTER harness EXCLUDE REGEX "/refinement[^/]*$")
+ctlpool_glob(harness engine/*.cpp relacy/*.cpp)
 add_library(ctlpool_model STATIC ${harness})
 add_library(ctlpool::model ALIAS ctlpool_model)
 target_include_directories(ctlpool_model INTERFACE "${include_dir}")
@@ -20,7 +19,7 @@ target_link_libraries(ctlpool_model PRIVATE ctlpool::relacy ctlpool_warnings
 target_compile_options(ctlpool_model PRIVATE -O2)
 set_target_properties(ctlpool_model PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 # Relacy's macros stay in one object, and main() in one that a program with its own leaves out.
-set_source_files_properties(support/relacy.cpp support/main.cpp
+set_source_files_properties(relacy/relacy.cpp relacy/main.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 ctlpool_glob(selftests selftest/*.cpp)
@@ -32,10 +31,8 @@ add_test(NAME selftest.harness COMMAND ctlpool_model_selftest)
 set_tests_properties(selftest.harness PROPERTIES LABELS selftest TIMEOUT 600)
 
 # No unity build: mutants/switch.cpp replaces two of these objects when it links.
-add_library(ctlpool_refinement STATIC support/refinement.cpp support/refinement_names.cpp
-                                      support/refinement_futures.cpp support/refinement_timers.cpp
-                                      support/refinement_waits.cpp support/refinement_groups.cpp
-                                      support/refinement_parts.cpp)
+ctlpool_glob(refinement refinement/*.cpp)
+add_library(ctlpool_refinement STATIC ${refinement})
 target_link_libraries(ctlpool_refinement PUBLIC ctlpool_spec ctlpool::model
                                          PRIVATE ctlpool_warnings)
 target_compile_options(ctlpool_refinement PRIVATE -O2)
@@ -70,7 +67,7 @@ endforeach()
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME model.none_is_left_out
-         COMMAND Python3::Interpreter -B "${PROJECT_SOURCE_DIR}/.tools/models_left_out.py"
+         COMMAND Python3::Interpreter -B "${PROJECT_SOURCE_DIR}/tools/models_left_out.py"
                  $<TARGET_FILE:ctlpool_models> ${model_names})
 set_tests_properties(model.none_is_left_out PROPERTIES LABELS model TIMEOUT 60)
 

@@ -4,13 +4,14 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <ctlpool/model/refinement_pool.hpp>
 #include <iostream>
 #include <set>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "refinement/pool.hpp"
 
 namespace ctlpool::model::refinement_checks {
 namespace {

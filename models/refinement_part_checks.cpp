@@ -3,10 +3,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <ctlpool/model/refinement_futures.hpp>
-#include <ctlpool/model/refinement_groups.hpp>
-#include <ctlpool/model/refinement_timers.hpp>
-#include <ctlpool/model/refinement_waits.hpp>
 #include <initializer_list>
 #include <iostream>
 #include <set>
@@ -15,6 +11,10 @@
 #include <string_view>
 #include <vector>
 
+#include "refinement/futures.hpp"
+#include "refinement/groups.hpp"
+#include "refinement/timers.hpp"
+#include "refinement/waits.hpp"
 #include "refinement_checks.hpp"
 
 namespace ctlpool::model::refinement_checks {

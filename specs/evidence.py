@@ -3,13 +3,11 @@
 
 from __future__ import annotations
 
-import json
-import os
 import subprocess
-import sys
-import time
 from pathlib import Path
 from typing import Any, Callable, NoReturn
+
+from reports.entries import conclude
 
 Fields = dict[str, Any]
 
@@ -30,17 +28,10 @@ def output_of(*command: str | Path) -> str:
 
 
 def run_check(kind: str, name: str, promises: list[str], check: Callable[[], Fields]) -> NoReturn:
-    start = time.monotonic()
-    entry: Fields = {"kind": kind, "name": name, "bounds": {}, "counts": {}, "promises": promises}
     try:
-        entry |= check() | {"verdict": "pass"}
+        fields = check() | {"verdict": "pass"}
     except (Failed, OSError) as error:
-        entry |= {"verdict": "fail", "note": str(error)}
+        fields = {"verdict": "fail", "note": str(error)}
     except Skipped as reason:
-        entry |= {"verdict": "skipped", "note": str(reason)}
-    entry["seconds"] = round(time.monotonic() - start, 3)
-
-    print(f"{kind}.{name}: {entry['verdict']}", entry["counts"] or "", entry.get("note", ""))
-    if folder := os.environ.get("CTLPOOL_EVIDENCE_DIR"):
-        Path(folder, f"{kind}.{name}.json").write_text(json.dumps(entry) + "\n")
-    sys.exit({"pass": 0, "fail": 1, "skipped": 77}[entry["verdict"]])
+        fields = {"verdict": "skipped", "note": str(reason)}
+    conclude(f"{kind}.{name}", {"promises": promises} | fields)

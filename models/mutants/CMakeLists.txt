@@ -21,7 +21,7 @@ $<TARGET_FILE:ctlpool_spec>;$<TARGET_FILE:ctlpool_model>
 
 ctlpool_glob(catalogue catalogue/*.toml)
 ctlpool_glob(inputs IN "${PROJECT_SOURCE_DIR}" models/mutants/*.py models/races/*
-             models/support/*.hpp docs/examples/*.hpp)
+             models/engine/*.hpp models/relacy/*.hpp models/refinement/*.hpp docs/examples/*.hpp)
 ctlpool_glob(headers RECURSE IN "${CTLPOOL_KERNEL_DIR}" ctlpool/*)
 set(switched "${CMAKE_CURRENT_BINARY_DIR}/switched_models")
 add_custom_command(OUTPUT "${switched}"

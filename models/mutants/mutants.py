@@ -10,7 +10,8 @@ import catalogue
 from catalogue import Mutant, Problem
 from judging import judge
 from planting import locate, one_line, plant_all
-from programs import HERE, Toolchain, all_races, write_evidence
+from programs import HERE, Toolchain, all_races
+from reports.entries import write_entry
 
 
 def list_mutants(mutants: dict[str, Mutant], arguments: argparse.Namespace) -> bool:
@@ -48,7 +49,7 @@ def check(mutants: dict[str, Mutant], arguments: argparse.Namespace) -> bool:
     is_deep = os.environ.get("CTLPOOL_DEEP") == "1"
     entry = judge(mutant, Toolchain.read(arguments.toolchain), arguments.program, alone=is_deep)
     if not mutant.survives:  # in the evidence, a mutant that passes is one that was caught
-        write_evidence(entry)
+        write_entry(entry)
     return bool(entry["verdict"] == "pass")
 
 

@@ -70,8 +70,3 @@ def run_models(program: Path, pattern: str, preemptions: int,
         raise Problem(f"model.{pattern} gave no verdict (exit code {result.returncode}):\n"
                       f"{result.stdout}")
     return evidence, result.stdout
-
-
-def write_evidence(entry: Fields) -> None:
-    if folder := os.environ.get("CTLPOOL_EVIDENCE_DIR"):
-        Path(folder, f"{entry['kind']}.{entry['name']}.json").write_text(json.dumps(entry) + "\n")

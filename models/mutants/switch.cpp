@@ -4,12 +4,12 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "../support/refinement_futures.hpp"
-#include "../support/refinement_groups.hpp"
-#include "../support/refinement_parts.hpp"
-#include "../support/refinement_shape.hpp"
-#include "../support/refinement_timers.hpp"
-#include "../support/refinement_waits.hpp"
+#include "../refinement/futures.hpp"
+#include "../refinement/groups.hpp"
+#include "../refinement/parts.hpp"
+#include "../refinement/shape.hpp"
+#include "../refinement/timers.hpp"
+#include "../refinement/waits.hpp"
 
 bool ctlpool::mutants::is_chosen(const char* name) noexcept {
   static const char* const chosen = std::getenv("CTLPOOL_MUTANT");

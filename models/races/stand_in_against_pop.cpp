@@ -3,8 +3,9 @@
 #include <array>
 #include <ctlpool/exec/thread_pool.hpp>
 #include <ctlpool/model/model.hpp>
-#include <ctlpool/model/refinement_parts.hpp>
 #include <system_error>
+
+#include "../refinement/parts.hpp"
 
 namespace ctlpool::model::stand_in_against_pop {
 

@@ -6,10 +6,10 @@
 #include <ctlpool/exec/thread_pool.hpp>
 #include <ctlpool/model/ctl_word.hpp>
 #include <ctlpool/model/model.hpp>
-#include <ctlpool/model/refinement.hpp>
-#include <ctlpool/model/refinement_parts.hpp>
 #include <optional>
 
+#include "../refinement/parts.hpp"
+#include "../refinement/refinement.hpp"
 #include "job.hpp"
 
 namespace ctlpool::model {

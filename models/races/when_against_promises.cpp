@@ -3,8 +3,9 @@
 #include <array>
 #include <ctlpool/compose.hpp>
 #include <ctlpool/model/model.hpp>
-#include <ctlpool/model/refinement_parts.hpp>
 #include <vector>
+
+#include "../refinement/parts.hpp"
 
 namespace ctlpool::model::when_against_promises {
 

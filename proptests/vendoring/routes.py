@@ -172,7 +172,7 @@ class Routes(Trial):
         self.call("build/checked", "--gtest_filter=*Asserts", status=1)
 
     def test_installed_checker_target(self) -> None:
-        """check/tests/test_commands.py compiles the same installed sources, and runs them."""
+        """The checker's test_commands.py compiles the same installed sources, and runs them."""
         prefix = self.install()
         self.write("main.c", "int main(void) { return 0; }\n")
         self.write("CMakeLists.txt", CHECKED_HOST.format(

@@ -20,7 +20,7 @@ class SingleHeader(Trial):
     def test_single_header(self) -> None:
         header = self.call(ROOT / "run", "single-header", KERNEL)
         self.assertEqual(header,
-                         self.call(sys.executable, "-B", ROOT / ".tools/single_header.py", KERNEL))
+                         self.call(sys.executable, "-B", ROOT / "tools/single_header.py", KERNEL))
         for line in (ROOT / "LICENSE").read_text().splitlines():
             self.assertIn(line, header)
         self.write("ctlpool/ctlpool.hpp", header)

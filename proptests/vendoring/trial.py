@@ -55,8 +55,8 @@ class Trial(unittest.TestCase):
         """What a clone would hold if the present edits were committed."""
         copy = self.folder / "ctlpool"
         shutil.copytree(KERNEL, copy / "kernel")
-        for name in (".tools", "check", "models"):
-            shutil.copytree(ROOT / name, copy / name)
+        for name in ("tools", "models"):
+            shutil.copytree(ROOT / name, copy / name, symlinks=True)
         for name in ("CMakeLists.txt", "LICENSE", "meson.build", "conanfile.py", "MODULE.bazel",
                      "BUILD.bazel"):
             shutil.copy(ROOT / name, copy)

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: MIT
+// The memory that one execution shares with the supervisor: its plan and its result.
+//
+// Both sides are forks of one process, so a pointer to code or to a string literal holds in either.
+#pragma once
+
+#include <sys/types.h>
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+#include "../../engine/systematic.hpp"
+#include "baton.hpp"
+
+namespace ctlpool::check {
+
+using model::detail::Decision;
+using model::detail::mix;
+using model::detail::Segment;
+using model::detail::SystematicSearch;
+
+using Address = std::uintptr_t;
+using StackId = std::uint32_t;  ///< An index into Channel::stacks. 0 is the empty stack.
+
+inline constexpr unsigned max_threads = 4096;
+inline constexpr unsigned nobody = max_threads;
+/// An execution with more steps is stopped once it has outlasted the search's budget.
+inline constexpr unsigned long_execution = 10'000'000;
+inline constexpr unsigned max_racy_sites = 8192;
+inline constexpr unsigned max_choices = 1U << 20;
+inline constexpr unsigned max_switches = 1U << 20;
+inline constexpr unsigned max_events = 1U << 16;  ///< That a trace keeps.
+
+/// What the user allows an execution.
+struct Rules {
+  unsigned timeouts = 2;     ///< Time-outs and sleeps that end while another thread could run.
+  unsigned spurious = 1;     ///< Spurious wake-ups and weak-CAS failures.
+  unsigned stale_reads = 4;  ///< Loads that miss a newer store.
+  unsigned cpus = 2;         ///< What the program is told about the machine.
+  unsigned faults = 0;       ///< Failures of malloc and pthread_create, and EINTRs.
+  bool allow_races = false;
+};
+
+/// A decision that did not take its usual option.
+struct Choice {
+  unsigned number;
+  unsigned option;
+  std::uint64_t anchor;  ///< Its thread and its place there, which survive a change of schedule.
+  bool preempts;         ///< It is a preemption, or a fault that counts as one.
+};
+
+struct Plan {
+  enum class Mode : std::uint8_t {
+    systematic,  ///< Asks `search`.
+    sample,
+    replay,   ///< Follows the script by number.
+    imitate,  ///< Follows as much of the script as it can, by anchor.
+  };
+  Mode mode = Mode::replay;
+  Rules rules;
+  SystematicSearch* search = nullptr;
+  bool stays = false;           ///< Its process may go on to further executions.
+  bool crowded = false;         ///< There are more threads than a Segment can tell apart.
+  bool unlocks_matter = false;  ///< As when a thread only tries a lock.
+  bool keeps_output = false;
+  bool traces = false;
+  bool in_debugger = false;
+  /// Until it starts a thread, it has the real standard streams: it may be only a build's tool.
+  bool is_live = false;
+  bool lists_leaks = false;
+  Address forbidden_leak = 0;  ///< A site whose blocks some other schedule does not leak.
+  /// A trace has the events from this one on, and those within `radius` of each Channel::focus.
+  std::uint64_t first_traced_event = 0;
+  unsigned focus_count = 0;
+  unsigned radius = 0;
+  std::uint64_t seed = 0;
+  unsigned expected_points = 0;  ///< Where a sample may preempt, going by earlier executions.
+  unsigned script_size = 0;
+  unsigned racy_site_count = 0;
+};
+
+/// A word on a stack that may be a variable.
+struct Local {
+  Address address = 0;
+  Address function = 0;  ///< An instruction of the function whose frame holds it.
+  Address frame_pointer = 0;
+  Address value = 0;
+};
+
+/// Where an object lives.
+struct Origin {
+  enum class Kind : std::uint8_t { none, global, heap, stack };
+  Kind kind = Kind::none;
+  Address address = 0;
+  Address block = 0;
+  StackId allocation = 0;
+  /// On a stack, the object itself. On the heap, pointers to what may contain it.
+  std::array<Local, 8> locals{};
+};
+
+struct Event {
+  enum class Role : std::uint8_t {
+    routine,
+    notable,
+    early_timeout,
+    notify,
+    lost_notify,
+    sleep,
+    stuck,
+    earlier_access,  ///< The other side of a race or a use after free.
+    failure,
+  };
+  Role role = Role::routine;
+  const char* action = "";
+  unsigned thread = 0;
+  unsigned other = nobody;  ///< The thread that it starts, joins or waits for.
+  bool has_value = false;
+  std::int64_t value = 0;
+  Origin object{};
+  StackId stack = 0;
+  std::uint64_t position = 0;  ///< How many events came before it.
+};
+
+struct StackNode {
+  Address pc;
+  StackId caller;
+};
+
+/// Something that an execution did, and that a pass does not cover.
+struct Gap {
+  const char* what = "";
+  std::int64_t number = -1;  ///< Of a system call or a signal.
+  StackId stack = 0;
+};
+
+struct Switch {
+  std::uint64_t position;  ///< Among the events.
+  bool is_chosen;          ///< It was not the usual one.
+};
+
+struct Result {
+  enum class Ending : std::uint8_t {
+    none,
+    finished,
+    bug,
+    cannot_check,
+    script_misfit,
+    needs_fibers,  ///< More than earlier executions did.
+    needs_own_process,
+  };
+  Ending ending = Ending::none;
+  const char* promise = "";
+  std::uint64_t steps = 0;
+  unsigned points = 0;
+  unsigned threads = 1;
+  unsigned choice_count = 0;
+  unsigned followed = 0;  ///< Entries of the script.
+  unsigned racy_site_count = 0;
+  unsigned stack_count = 1;
+  unsigned finding_count = 0;
+  unsigned switch_count = 0;
+  unsigned traced_count = 0;
+  unsigned gap_count = 0;
+  unsigned leak_count = 0;
+  std::array<Gap, 32> gaps{};
+  std::array<Address, 32> leaks{};  ///< The sites that allocated them.
+  std::uint64_t event_count = 0;
+  std::uint64_t fingerprint = 0;  ///< Equal for two executions that behaved alike.
+  bool unlocks_matter = false;
+  bool cut_a_loop = false;
+  bool time_ran_early = false;
+  bool child_has_threads = false;
+  bool dropped_options = false;  ///< A decision had more than the search can hold.
+  Event entropy{};               ///< The first call that returned something unrepeatable.
+};
+
+struct Channel {
+  Baton to_launcher;
+  Baton to_supervisor;
+  Baton to_execution;
+  std::atomic<pid_t> process;
+  std::atomic<pid_t> running_thread;
+  std::atomic<bool> ended;
+  std::atomic<bool> waits_for_child;
+  std::array<int, 2> output_files;  ///< That the supervisor reads.
+  int wait_status;
+
+  Plan plan;
+  Result result;
+
+  Segment segment;  ///< After the last decision.
+  unsigned stack_size_count;
+  std::array<std::size_t, 256> stack_sizes;  ///< That executions have needed, in order.
+
+  std::array<char, 1024> message;
+  std::array<Address, max_racy_sites> racy_sites;  ///< The plan's, and then those newly found.
+  std::array<Choice, max_choices> choices;
+  std::array<Choice, max_choices> script;
+  std::array<Switch, max_switches> switches;
+  std::array<std::uint64_t, max_events> focus;
+  std::array<Event, max_events> events;
+  std::array<Event, max_threads + 2> findings;  ///< The rows that explain the ending.
+  std::array<StackNode, 1U << 22> stacks;
+};
+
+}  // namespace ctlpool::check

@@ -1,0 +1,411 @@
+// SPDX-License-Identifier: MIT
+#include "scheduler.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "leaks.hpp"
+#include "livelock.hpp"
+#include "shadow.hpp"
+#include "signals.hpp"
+#include "stacks.hpp"
+#include "trace.hpp"
+#include "unseen.hpp"
+
+namespace ctlpool::check {
+namespace {
+
+bool is_met(const Wait& wait) { return wait.is_met(wait.context); }
+
+Rest rest_of(const Thread& thread) {
+  return thread.rest == Rest::spinning && thread.spin.would_see_a_change() ? Rest::none
+                                                                           : thread.rest;
+}
+
+}  // namespace
+
+constinit Scheduler scheduler;
+
+void Scheduler::begin() {
+  left = channel->plan.rules;
+  left.faults = 0;  // until main(), since nothing could handle one
+  self = &add_thread();
+  self->system_id = gettid();
+  channel->running_thread = self->system_id;
+  self->has_begun = true;
+}
+
+Thread& Scheduler::add_thread() {
+  if (threads_.size() == max_threads) {
+    give_up("a limit was passed: an execution may have at most %u threads", max_threads);
+  }
+  Thread& thread = *arena_new<Thread>();
+  thread.id = threads_.size();
+  thread.ending.bit = std::uint64_t{1} << (61 - thread.id % 62);
+  if (self != nullptr) {
+    modify(thread_ids_);
+    self->release(thread.clock);
+    thread.history = mix(self->history, thread.id);
+    thread.time = self->time;
+    thread.site = self->site;
+    thread.blocked = self->blocked;
+    thread.last_ran = channel->result.steps;
+  }
+  thread.clock.set(thread.id, 1);
+  threads_.push_back(&thread);
+  live_.push_back(&thread);
+  ++unjoined_;
+  channel->result.threads = threads_.size();
+  return thread;
+}
+
+void Scheduler::end_thread() {
+  handle_signals();
+  end_stack();
+  modify(self->ending);
+  for (Cause* const mutex : self->robust_mutexes) modify(*mutex);
+  record(Role::notable, "ends");
+  if (live_.size() == 1) {  // main() called pthread_exit()
+    for (const Thread* const thread : threads_) self->acquire(thread->clock);
+    *self->in_program = true;
+    std::exit(0);
+  }
+  self->finished = true;
+  live_.erase(std::find(live_.begin(), live_.end(), self));
+  chooser_.open_decision();
+  switch_threads(Decision::Kind::hand_over);  // so that glibc's clean-up races nothing
+}
+
+void Scheduler::finish() {
+  step({});
+  conflict_with_everything();
+  chooser_.finish();
+  look_for_leaks();
+  channel->result.fingerprint = state();
+  channel->result.ending = Result::Ending::finished;
+}
+
+void Scheduler::step(const Operation& operation) {
+  announce(operation, 1);
+  offer_switch(operation.preemptible);
+  handle_signals();
+}
+
+void Scheduler::step_after_accesses() {
+  constexpr unsigned weight = 64;
+  self->accesses = 0;
+  if (is_alone()) return count_steps(weight);
+  announce({.finds = self->decisions}, weight);
+  offer_switch(false);
+  handle_signals();
+}
+
+void Scheduler::yield() {
+  constexpr unsigned weight = 8;
+  ++self->pauses;
+  announce({}, self->spin.is_spinning() ? 1 : weight);
+  offer_switch(false);
+  handle_signals();
+}
+
+void Scheduler::announce(const Operation& operation, unsigned weight) {
+  Thread& thread = *self;
+  thread.accesses = 0;
+  if (operation.cause != nullptr) ++thread.operations;
+  digest_last_write();
+  thread.site = mix(thread.calls.hash(), thread.pc);
+  thread.history = mix(thread.history, thread.site);
+  std::uint64_t signature = mix(mix(thread.site, address_of(operation.cause)), operation.finds);
+  if (operation.publishes) {
+    signature = mix(signature, std::exchange(thread.written, 0));
+    if (!is_watching_for_livelock()) thread.calls.mark();
+  }
+  thread.spin.step(signature, operation.cause);
+  if (thread.spin.is_spinning()) {
+    thread.spin_steps += weight;
+    if (live_.size() > 1) channel->result.cut_a_loop = true;
+  } else {
+    thread.spin_steps = 0;
+    thread.turn_steps += weight;
+    if (thread.rest == Rest::spinning) {
+      thread.rest = Rest::none;
+      busy_rounds_ = 0;
+    }
+    busy_steps_ += is_alone() ? 0 : weight;
+    if (busy_steps_ >= longest_turn) let_time_pass();
+  }
+  count_steps(weight);
+  chooser_.open_decision();
+}
+
+void Scheduler::offer_switch(bool preemptible) {
+  Thread& thread = *self;
+  if (thread.spin_steps >= longest_spin || thread.turn_steps >= longest_turn) {
+    const Rest rest = thread.spin.is_spinning() ? Rest::spinning : Rest::tired;
+    if (std::exchange(thread.rest, rest) != rest && live_.size() > 1) {
+      record(Role::notable, rest == Rest::spinning ? "spins" : "gives way after a long run");
+      channel->result.cut_a_loop = true;
+    }
+    thread.spin_steps = thread.turn_steps = 0;
+    switch_threads(Decision::Kind::hand_over);
+  } else if (Thread* const starved = starved_thread()) {
+    record(Role::notable, "gives way after a long run");
+    channel->result.cut_a_loop = true;
+    starved->rest = Rest::none;
+    hand_baton_to(chooser_.pick(Decision::Kind::hand_over, {}, *starved), false);
+  } else if (live_.size() > 1) {
+    const bool matters = preemptible && !thread.just_resumed && !thread.spin.is_spinning();
+    if (chooser_.considers_preempting(matters)) switch_threads(Decision::Kind::preemption);
+  }
+  thread.just_resumed = false;
+}
+
+// Turns alone are not fair: a spinner may hold a lock at the end of each. So now and then, for
+// some steps in a row, a thread that has long been left out runs the moment that it can.
+Thread* Scheduler::starved_thread() const {
+  constexpr unsigned period = 4096;
+  const std::uint64_t steps = channel->result.steps;
+  if (steps % period >= period / 16) return nullptr;
+  const std::uint64_t patience = std::uint64_t{2} * longest_spin * (live_.size() + 1);
+  Thread* starved = nullptr;
+  for (Thread* const thread : live_) {
+    const bool is_older = starved == nullptr || thread->last_ran < starved->last_ran;
+    if (thread != self && steps - thread->last_ran > patience && is_older && can_run(*thread))
+      starved = thread;
+  }
+  return starved;
+}
+
+Wake Scheduler::step_and_wait(const Operation& operation, Wait& wait) {
+  while (true) {
+    if (wait.is_cancellation_point && wait.queue == nullptr) act_if_cancelled();
+    if (left.faults != 0 && may_get_eintr(wait.on_signal) && !is_met(wait) &&
+        inject(left.faults) != 0) {
+      record(Role::notable, "gets EINTR");
+      return Wake::interrupted;
+    }
+    const Wake wake = wait_once(operation, wait);
+    if (wake != Wake::interrupted) return wake;
+    if (wait.queue != nullptr) return Wake::spurious;
+    const Handled handled = handle_signals();
+    const bool fails = wait.on_signal == OnSignal::fails
+                           ? handled != Handled::none
+                           : wait.on_signal == OnSignal::fails_unless_restarted &&
+                                 handled == Handled::interrupting;
+    if (fails && !is_met(wait)) return Wake::interrupted;
+  }
+}
+
+Wake Scheduler::wait_once(const Operation& operation, Wait& wait) {
+  Thread& thread = *self;
+  announce(operation, 1);
+  thread.wait = &wait;
+  const std::array causes{operation.cause, wait.next_cause};
+  for (Cause* const cause : causes) {
+    if (cause != nullptr) ++cause->waiters;
+  }
+  if (wait.deadline != never && local_time() >= wait.deadline) wait.deadline = 0;
+
+  if (can_run(thread)) {
+    offer_switch(operation.preemptible);
+  } else {
+    if (operation.cause != nullptr) chooser_.segment.current.reads |= operation.cause->bit;
+    if (wait.deadline != never) ++thread.pauses;
+    thread.spin_steps = thread.turn_steps = 0;
+    thread.rest = Rest::none;
+    switch_threads(Decision::Kind::hand_over);
+    thread.just_resumed = false;
+  }
+
+  thread.wait = nullptr;
+  for (Cause* const cause : causes) {
+    if (cause != nullptr) --cause->waiters;
+  }
+  if (is_interrupted(thread, wait)) return Wake::interrupted;
+  return is_met(wait) ? Wake::met : end_wait(wait);
+}
+
+Wake Scheduler::end_wait(const Wait& wait) {
+  const bool was_picked_to_wake = std::exchange(woken_spuriously_, nullptr) == self;
+  if (wait.deadline != never && local_time() >= wait.deadline) {
+    busy_rounds_ = 0;
+    record(std::exchange(jumped_early_, false) ? Role::early_timeout : Role::routine,
+           "its time is up");
+    return Wake::timed_out;
+  }
+  const bool may_time_out = !was_picked_to_wake && wait.deadline != never && left.timeouts != 0;
+  const bool may_wake = wait.may_end_spuriously && left.spurious != 0;
+  if (may_time_out && (!may_wake || choose(2) == 0)) {
+    --left.timeouts;
+    set_clock(wait.deadline);
+    record(Role::early_timeout, "its time is up");
+    return Wake::timed_out;
+  }
+  --left.spurious;
+  self->history = mix(self->history, 1);
+  record(Role::notable, "wakes spuriously");
+  return Wake::spurious;
+}
+
+bool Scheduler::can_run(const Thread& thread) const {
+  const Wait* const wait = thread.wait;
+  return wait == nullptr || clock_.time >= wait->deadline || is_met(*wait) ||
+         is_interrupted(thread, *wait);
+}
+
+/// Returns the usual one to hand over to: the next in turn that is ready, or else that rests.
+Thread* Scheduler::list_candidates() {
+  const auto turn = [](const Candidate& candidate) {
+    const unsigned distance = (candidate.thread->id + max_threads - 1 - self->id) % max_threads;
+    return std::pair(candidate.kind, distance);
+  };
+  candidates_.clear();
+  for (Thread* const thread : live_) {
+    thread->rest = rest_of(*thread);
+    if (can_run(*thread)) {
+      const bool rests = thread->rest != Rest::none;
+      candidates_.push_back({thread, rests ? Candidate::Kind::resting : Candidate::Kind::ready});
+    } else if ((thread->wait->deadline != never && left.timeouts != 0) ||
+               (thread->wait->may_end_spuriously && left.spurious != 0)) {
+      candidates_.push_back({thread, Candidate::Kind::fault});
+    }
+  }
+  const Candidate* const first =
+      std::min_element(candidates_.begin(), candidates_.end(),
+                       [&](const auto& one, const auto& other) { return turn(one) < turn(other); });
+  const bool found = first != candidates_.end() && first->kind != Candidate::Kind::fault;
+  return found ? first->thread : nullptr;
+}
+
+Thread* Scheduler::wake_one_spuriously() {
+  candidates_.clear();
+  for (Thread* const thread : live_) {
+    if (thread->wait->may_end_spuriously) candidates_.push_back({thread, Candidate::Kind::fault});
+  }
+  unsigned budget = left.spurious;  // end_wait() takes from the real one
+  const unsigned woken = inject(budget, candidates_.size());
+  if (woken == 0) return nullptr;
+  woken_spuriously_ = candidates_[woken - 1].thread;
+  return woken_spuriously_;
+}
+
+Thread& Scheduler::pick_thread(Decision::Kind kind) {
+  for (Thread* const thread : live_) {
+    const bool has_given_way = thread != self && kind == Decision::Kind::hand_over;
+    if (has_given_way && thread->rest == Rest::tired) thread->rest = Rest::none;
+  }
+  Thread* usual = list_candidates();
+  if (kind == Decision::Kind::preemption) {
+    usual = self;
+  } else if (usual != nullptr && usual->rest != Rest::none) {
+    let_time_pass();
+    usual = list_candidates();
+  }
+  while (usual == nullptr) {
+    // A spurious wake-up is never owed, so it does not end a deadlock.
+    if (next_deadline() == never) {
+      explain_waits();
+      found_bug("NoDeadlock", "deadlock: no thread can run");
+    }
+    usual = wake_one_spuriously();
+    chooser_.open_decision();
+    if (usual != nullptr) return chooser_.pick(kind, {}, *usual);
+    set_clock(next_deadline());
+    busy_rounds_ = 0;
+    usual = list_candidates();
+  }
+  return chooser_.pick(kind, {candidates_.begin(), candidates_.end()}, *usual);
+}
+
+void Scheduler::switch_threads(Decision::Kind kind) {
+  if (tracing()) self->waiting_at = tracing_now() ? unwound_stack() : quick_stack();
+  const unsigned choices = channel->result.choice_count;
+  Thread& next = pick_thread(kind);
+  if (&next == self) return;
+  if (kind == Decision::Kind::preemption) record(Role::notable, "is preempted");
+  hand_baton_to(next, channel->result.choice_count != choices);
+}
+
+void Scheduler::hand_baton_to(Thread& next, bool is_chosen) {
+  Thread& thread = *self;
+  Result& result = channel->result;
+  if (result.switch_count != max_switches)
+    channel->switches[result.switch_count++] = {result.event_count, is_chosen};
+  thread.last_ran = result.steps;
+  __builtin_unwind_init();  // its registers go on the stack, where the search for leaks looks
+  const volatile char lowest = 0;
+  thread.paused_at = address_of(&lowest);
+  watch_prebuilt_code();
+  if (is_resident) return switch_context(thread.context, next.context);
+  next.baton.pass();
+  thread.baton.take();
+  if (!thread.finished) channel->running_thread.store(thread.system_id, std::memory_order_relaxed);
+}
+
+bool Scheduler::reuses() {
+  if (unsigned budget = 1; reuse_ == Reuse::undecided)
+    reuse_ = inject(budget) != 0 ? Reuse::yes : Reuse::no;
+  return is_reusing();
+}
+
+unsigned Scheduler::choose(unsigned count) {
+  if (count <= 1) return 0;
+  chooser_.open_decision();
+  const unsigned option = chooser_.pick_value(count, false);
+  self->history = mix(self->history, option);
+  return option;
+}
+
+unsigned Scheduler::inject(unsigned& budget, unsigned faults) {
+  if (budget == 0 || faults == 0) return 0;
+  chooser_.open_decision();
+  const unsigned fault = chooser_.pick_value(faults + 1, true);
+  if (fault == 0) return 0;
+  --budget;
+  self->history = mix(self->history, fault);
+  return fault;
+}
+
+void Scheduler::depend_on(const Cause& cause) {
+  self->history = mix(self->history, cause.history);
+  self->time = std::max(self->time, cause.time);
+  self->just_resumed = false;
+  self->last_cause = &cause;
+  chooser_.segment.current.reads |= cause.bit;
+}
+
+void Scheduler::modify(Cause& cause) {
+  depend_on(cause);
+  cause.history = self->history;
+  cause.time = self->time;
+  if (self->spin.is_new_step()) ++cause.version;
+  chooser_.segment.current.writes |= cause.bit;
+  if (cause.waiters != 0) chooser_.segment.note_blocking_others();
+}
+
+std::uint64_t Scheduler::state() const {
+  std::uint64_t hash = mix(static_cast<std::uint64_t>(clock_.time), busy_steps_);
+  for (const Thread* const thread : threads_) {
+    hash = mix(hash, thread->history + static_cast<unsigned>(rest_of(*thread)));
+  }
+  return hash;
+}
+
+void Scheduler::explain_waits() const {
+  for (const Thread* const thread : live_) {
+    const Wait* const wait = can_run(*thread) ? nullptr : thread->wait;
+    Event event = describe(Role::stuck, "goes round a loop");
+    if (wait != nullptr) {
+      const unsigned holder = wait->holder != nullptr ? wait->holder(wait->object) : nobody;
+      event = describe(Role::stuck, wait->what,
+                       {wait->object, wait->joins != nobody ? wait->joins : holder});
+    }
+    event.thread = thread->id;
+    event.stack = thread == self ? unwound_stack() : thread->waiting_at;
+    add_finding(event);
+  }
+}
+
+}  // namespace ctlpool::check

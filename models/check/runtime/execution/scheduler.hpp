@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: MIT
+// Which thread runs next, and what time it is.
+//
+// A thread calls step() or await() before each operation whose order against other threads matters.
+// From there to its next such call nothing interrupts it. The operation then names what it read
+// and wrote, with depend_on() and modify(): the search skips orders that differ in nothing else.
+#pragma once
+
+#include <cstdint>
+
+#include "chooser.hpp"
+#include "thread.hpp"
+
+namespace ctlpool::check {
+
+struct Operation {
+  Cause* cause = nullptr;
+  std::uint64_t finds = 0;  ///< The value that it will meet, to tell a spin from progress.
+  bool publishes = false;   ///< Others may see the thread's plain writes after it.
+  bool preemptible = true;  ///< False if it can only enable others, or nothing can disable it.
+};
+
+/// What a signal handler does to the call that was waiting.
+enum class OnSignal : std::uint8_t { goes_on, is_put_off, fails, fails_unless_restarted };
+
+/// A timerfd, an alarm or their like.
+struct Timer {
+  Nanoseconds due = never;
+  Nanoseconds interval = 0;
+  /// Whether ringing now would change anything.
+  [[nodiscard]] virtual bool is_heard() const = 0;
+  virtual void ring(std::uint64_t times) = 0;
+};
+
+struct Wait {
+  const char* what = "";  ///< "waits to lock"
+  const volatile void* object = nullptr;
+  Nanoseconds deadline = never;
+  bool may_end_spuriously = false;
+  unsigned (*holder)(const volatile void* object) = nullptr;
+  /// The condition, futex or barrier whose notification it is queued for.
+  const volatile void* queue = nullptr;
+  const Wait* once_notified = nullptr;  ///< For a condition: the wait for its mutex.
+  Cause* next_cause = nullptr;          ///< That mutex's.
+  unsigned joins = nobody;
+  OnSignal on_signal = OnSignal::goes_on;
+  bool is_cancellation_point = false;
+
+  bool (*is_met)(const void* context) = nullptr;
+  const void* context = nullptr;
+};
+
+/// A wait that is in a queue takes a signal or a cancellation for a spurious wake-up.
+enum class Wake : std::uint8_t { met, timed_out, spurious, interrupted };
+
+class Scheduler {
+ public:
+  /// Steps that a thread may take in a spin, and otherwise without waiting, before it gives way.
+  static constexpr unsigned longest_spin = 2000;
+  static constexpr unsigned longest_turn = 1000;
+  static constexpr Nanoseconds start_time = 1'000'000'000'000;
+
+  /// Makes the caller the main thread.
+  void begin();
+  void begin_choosing() { chooser_.begin(); }
+  /// A thread that has not run yet. All that the running one has done happens before it.
+  Thread& add_thread();
+  /// Returns only if the thread is reaped.
+  void end_thread();
+  /// The program's last step.
+  void finish();
+  void note_joined() { --unjoined_; }
+
+  void step(const Operation& operation);
+  /// A step that also waits until `is_met()`, which any thread may evaluate.
+  template <class IsMet>
+  Wake await(const Operation& operation, Wait& wait, const IsMet& is_met) {
+    wait.is_met = [](const void* context) { return (*static_cast<const IsMet*>(context))(); };
+    wait.context = &is_met;
+    return step_and_wait(operation, wait);
+  }
+  /// Stands for many plain accesses, so that a loop of them cannot keep the others from running.
+  void step_after_accesses();
+  void yield();
+
+  [[nodiscard]] unsigned choose(unsigned count);
+  /// 0, or which of `faults` faults happens here. It is then taken from `budget`.
+  [[nodiscard]] unsigned inject(unsigned& budget, unsigned faults = 1);
+
+  /// Whether freed blocks and ended threads are used again. It is one choice for the execution.
+  [[nodiscard]] bool reuses();
+  [[nodiscard]] bool is_reusing() const { return reuse_ == Reuse::yes; }
+
+  void depend_on(const Cause& cause);
+  /// The same where the only other outcome is a failure, so that it tells no states apart.
+  void note_reading(const Cause& cause) { chooser_.segment.current.reads |= cause.bit; }
+  void modify(Cause& cause);
+  /// For a change that may end or prevent a wait whose causes do not say so.
+  void note_blocking_others() { chooser_.segment.note_blocking_others(); }
+  void conflict_with_everything() { chooser_.segment.current.writes = ~std::uint64_t{0}; }
+
+  /// A step that reads the clock.
+  [[nodiscard]] Nanoseconds read_clock();
+  /// Whether, from the budget of time-outs, the running thread is held up until `time`.
+  [[nodiscard]] bool is_held_up_until(Nanoseconds time, const char* action);
+  [[nodiscard]] Nanoseconds local_time();
+  /// Brings the clock up to the running thread's own time, so that what is due by then happens.
+  void catch_up() { set_clock(local_time()); }
+  void set_timer(Timer& timer, Nanoseconds due, Nanoseconds interval);
+  [[nodiscard]] Nanoseconds next_timer() const;
+  [[nodiscard]] Nanoseconds deadline_after(Nanoseconds duration);
+  /// A wait may always end late. Those of a long polling loop do, by up to a second, or an hour of
+  /// polling would take millions of steps.
+  [[nodiscard]] Nanoseconds segmented(Nanoseconds deadline);
+
+  [[nodiscard]] const List<Thread*>& threads() const { return threads_; }
+  [[nodiscard]] const List<Thread*>& live_threads() const { return live_; }
+  /// Whether all that any other thread did happens before the running one's present.
+  [[nodiscard]] bool is_alone() const { return unjoined_ == 1; }
+  [[nodiscard]] bool can_run(const Thread& thread) const;
+  [[nodiscard]] std::uint64_t state() const;
+  /// Adds a finding for each thread, with what it waits for.
+  void explain_waits() const;
+
+  Rules left;  ///< What remains of each budget.
+
+ private:
+  enum class Reuse : std::uint8_t { undecided, no, yes };
+
+  Wake step_and_wait(const Operation& operation, Wait& wait);
+  Wake wait_once(const Operation& operation, Wait& wait);
+  [[nodiscard]] Thread* starved_thread() const;
+  void hand_baton_to(Thread& next, bool is_chosen);
+  void announce(const Operation& operation, unsigned weight);
+  void offer_switch(bool preemptible);
+  Wake end_wait(const Wait& wait);
+  void switch_threads(Decision::Kind kind);
+  Thread& pick_thread(Decision::Kind kind);
+  Thread* list_candidates();
+  Thread* wake_one_spuriously();
+  [[nodiscard]] Nanoseconds next_deadline() const;
+  void let_time_pass();
+  void set_clock(Nanoseconds time);
+
+  Chooser chooser_;
+  List<Thread*> threads_;
+  List<Thread*> live_;
+  List<Candidate> candidates_;
+  List<Timer*> timers_;
+  Reuse reuse_ = Reuse::undecided;
+  unsigned unjoined_ = 0;
+  Cause thread_ids_{.bit = std::uint64_t{1} << 62};
+  Cause clock_{.bit = std::uint64_t{1} << 63, .time = start_time};
+  unsigned busy_steps_ = 0;
+  unsigned busy_rounds_ = 0;       ///< Calls of let_time_pass() since a wait last timed out.
+  bool is_clock_watched_ = false;  ///< By a spin, since the last such call.
+  bool jumped_early_ = false;      ///< That call made a wait fall due.
+  Thread* woken_spuriously_ = nullptr;
+};
+
+extern constinit Scheduler scheduler;
+
+}  // namespace ctlpool::check
