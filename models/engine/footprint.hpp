@@ -12,6 +12,11 @@
 
 namespace ctlpool::model::detail {
 
+[[nodiscard]] constexpr std::uint64_t mix(std::uint64_t hash, std::uint64_t value) noexcept {
+  hash = (hash ^ (hash >> 29)) * 0x9E3779B97F4A7C15 + value;
+  return (hash ^ (hash >> 32)) * 0xD6E8FEB86659FD93;
+}
+
 /// That the reductions can tell apart.
 inline constexpr unsigned max_threads = 8;
 inline constexpr unsigned no_thread = max_threads;

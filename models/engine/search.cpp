@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <sstream>
+#include <utility>
 
 namespace ctlpool::model::detail {
 
@@ -36,18 +37,32 @@ unsigned Replay::decide(const Decision& decision, const Segment& /*before*/) {
   return option;
 }
 
-unsigned RandomSearch::decide(const Decision& decision, const Segment& /*before*/) {
-  // Some races need a switch at nearly every step, and others one long undisturbed run.
-  const std::uint64_t preemption_odds = std::uint64_t{2} << (left_ % 5);
-  if (decision.kind == Decision::Kind::preemption && random_() % preemption_odds != 0) {
-    return decision.usual;
-  }
-  unsigned options = decision.options;
-  const auto count = static_cast<unsigned>(std::popcount(options));
-  for (auto skipped = random_() % count; skipped != 0; --skipped) options &= options - 1;
-  return first_of(options);
+RandomSearch::RandomSearch(std::uint64_t seed, std::uint64_t executions)
+    : seed_(seed << 40), left_(executions) {
+  sampler_.begin(seed_, 0);
 }
 
-bool RandomSearch::advance(const Segment& /*last*/) { return --left_ != 0; }
+unsigned RandomSearch::decide(const Decision& decision, const Segment& /*before*/) {
+  std::array<Candidate, 32> all{};
+  unsigned count = 0;
+  for (unsigned options = decision.options; options != 0; options &= options - 1) {
+    const unsigned option = first_of(options);
+    const bool is_fault = (decision.faults >> option & 1) != 0;
+    all[count++] = {option, is_fault ? Candidate::Kind::fault : Candidate::Kind::ready, option};
+  }
+  if (decision.kind == Decision::Kind::value)
+    return all[sampler_.pick_value(count, decision.faults != 0)].thread;
+  if (decision.kind == Decision::Kind::preemption) {
+    ++points_;
+    if (!sampler_.considers_preempting({decision.usual, Candidate::Kind::ready}, 0, true))
+      return decision.usual;
+  }
+  return sampler_.pick(std::span(all).first(count), decision.usual);
+}
+
+bool RandomSearch::advance(const Segment& /*last*/) {
+  sampler_.begin(++seed_, std::exchange(points_, 0));
+  return --left_ != 0;
+}
 
 }  // namespace ctlpool::model::detail

@@ -6,12 +6,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <random>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "footprint.hpp"
+#include "sampler.hpp"
 
 namespace ctlpool::model::detail {
 
@@ -19,11 +19,6 @@ namespace ctlpool::model::detail {
 inline constexpr unsigned max_decisions = 5000;
 inline constexpr unsigned max_preemptions = 14;
 inline constexpr unsigned no_decision = ~0U;
-
-[[nodiscard]] constexpr std::uint64_t mix(std::uint64_t hash, std::uint64_t value) noexcept {
-  hash = (hash ^ (hash >> 29)) * 0x9E3779B97F4A7C15 + value;
-  return (hash ^ (hash >> 32)) * 0xD6E8FEB86659FD93;
-}
 
 /// The lowest member of a set that has one bit for each.
 [[nodiscard]] constexpr unsigned first_of(unsigned set) noexcept {
@@ -87,13 +82,15 @@ class Replay : public Search {
 /// Has no bound on preemptions, and merges no states.
 class RandomSearch : public Search {
  public:
-  RandomSearch(std::uint64_t seed, std::uint64_t executions) : random_(seed), left_(executions) {}
+  RandomSearch(std::uint64_t seed, std::uint64_t executions);
   unsigned decide(const Decision& decision, const Segment& before) override;
   bool advance(const Segment& last) override;
 
  private:
-  std::mt19937_64 random_;
+  std::uint64_t seed_;
   std::uint64_t left_;
+  unsigned points_ = 0;
+  Sampler sampler_;
 };
 
 }  // namespace ctlpool::model::detail

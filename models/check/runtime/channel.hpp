@@ -10,11 +10,13 @@
 #include <atomic>
 #include <cstdint>
 
+#include "../../engine/graph_run.hpp"
 #include "../../engine/systematic.hpp"
 #include "baton.hpp"
 
 namespace ctlpool::check {
 
+namespace graph = model::detail::graph;
 using model::detail::Decision;
 using model::detail::mix;
 using model::detail::Segment;
@@ -50,16 +52,28 @@ struct Choice {
   bool preempts;         ///< It is a preemption, or a fault that counts as one.
 };
 
+/// The loads that the graph search has found in loops, with one bit for each of 64 classes.
+struct LoopSites {
+  std::uint64_t all = 0;
+  std::uint64_t endless = 0;  ///< It counts its rounds, and never runs out of them.
+  unsigned rounds = 3;        ///< That are followed, of a loop that counts them and reads the same.
+};
+
 struct Plan {
   enum class Mode : std::uint8_t {
     systematic,  ///< Asks `search`.
     sample,
+    graph,    ///< Asks `graph`.
     replay,   ///< Follows the script by number.
     imitate,  ///< Follows as much of the script as it can, by anchor.
   };
   Mode mode = Mode::replay;
   Rules rules;
   SystematicSearch* search = nullptr;
+  bool is_graph =
+      false;  ///< Its decisions are those of the graph search: `graph`, or a script of one.
+  graph::Run* graph = nullptr;
+  LoopSites loops{};
   bool stays = false;           ///< Its process may go on to further executions.
   bool crowded = false;         ///< There are more threads than a Segment can tell apart.
   bool unlocks_matter = false;  ///< As when a thread only tries a lock.
@@ -76,6 +90,8 @@ struct Plan {
   unsigned radius = 0;
   std::uint64_t seed = 0;
   unsigned expected_points = 0;  ///< Where a sample may preempt, going by earlier executions.
+  model::detail::Weights weights{};
+  bool makes_profile = false;
   unsigned script_size = 0;
   unsigned racy_site_count = 0;
 };
@@ -146,6 +162,7 @@ struct Result {
     bug,
     cannot_check,
     script_misfit,
+    blocked,       ///< In the graph search: it is no behaviour, or others cover it.
     needs_fibers,  ///< More than earlier executions did.
     needs_own_process,
   };
@@ -169,6 +186,11 @@ struct Result {
   std::uint64_t fingerprint = 0;  ///< Equal for two executions that behaved alike.
   bool unlocks_matter = false;
   bool cut_a_loop = false;
+  bool has_weak_orders = false;
+  bool could_reuse = false;  ///< An address or a thread's id, as the graph search does not.
+  LoopSites loops{};         ///< That the plan lacks.
+  unsigned most_rounds = 0;  ///< Of a loop that was not followed to its end.
+  const char* not_in_graph = nullptr;  ///< What the graph search has met, and cannot follow.
   bool time_ran_early = false;
   bool child_has_threads = false;
   bool dropped_options = false;  ///< A decision had more than the search can hold.
@@ -192,6 +214,9 @@ struct Channel {
   Segment segment;  ///< After the last decision.
   unsigned stack_size_count;
   std::array<std::size_t, 256> stack_sizes;  ///< That executions have needed, in order.
+
+  model::detail::Profile profile;
+  graph::Run graph;
 
   std::array<char, 1024> message;
   std::array<Address, max_racy_sites> racy_sites;  ///< The plan's, and then those newly found.

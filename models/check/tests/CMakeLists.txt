@@ -3,11 +3,18 @@
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-set(programs c_library files library litmus locks main memory misuse orders signals time uncheckable)
+set(programs c_library files library locks main memory misuse orders signals time uncheckable)
 list(TRANSFORM programs REPLACE ".+" "programs/\\0.cpp")
 add_executable(ctlpool_check_programs ${programs})
 target_link_libraries(ctlpool_check_programs PRIVATE ctlpool::check ctlpool_warnings)
 set_target_properties(ctlpool_check_programs PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
+add_executable(ctlpool_litmus litmus/machine.cpp)
+target_link_libraries(ctlpool_litmus PRIVATE ctlpool::check ctlpool_warnings)
+target_compile_options(ctlpool_litmus PRIVATE -O1)
+add_executable(ctlpool_rc11 litmus/rc11.cpp)
+target_link_libraries(ctlpool_rc11 PRIVATE ctlpool_warnings)
+target_compile_options(ctlpool_rc11 PRIVATE -O2)
 
 # The right twin of the pool that test_commands.py reviews.
 set(kit "${PROJECT_SOURCE_DIR}/proptests/conformance")

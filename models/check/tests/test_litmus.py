@@ -1,18 +1,21 @@
 # SPDX-License-Identifier: MIT
-"""The litmus tests of the C++20 memory model, and that the search's reductions lose no outcome.
-
-programs/litmus.cpp explains the notation.
-"""
+"""The checker against the C++20 memory model: named litmus tests, and seeded random ones whose
+executions litmus/rc11.cpp counts by brute force. litmus/code.hpp explains the notation."""
 
 import os
 import random
 import tempfile
 import unittest
+from pathlib import Path
 
-from running import check
+from running import run
 
+MACHINE = Path(os.environ["PROGRAMS"]).with_name("ctlpool_litmus")
+RC11 = MACHINE.with_name("ctlpool_rc11")
+SEEDS = range(2000 if os.environ.get("CTLPOOL_DEEP") else 40)
+
+ONLY_GRAPHS = "--exhaustive"
 ALLOWED, FORBIDDEN = True, False
-UNREACHED = False  # C++ allows it, and docs/check/checker.md says that it cannot be produced
 
 LITMUS = [
     ("SB", "Wx1 Ry | Wy1 Rx", "00", FORBIDDEN),
@@ -41,49 +44,71 @@ LITMUS = [
     ("ISA2", "Wx1:rlx Wy1:rel | Ry:acq Wz1:rel | Rz:acq Rx:rlx", "110", FORBIDDEN),
     ("RWC fences", "Wx1:rlx | Rx:rlx F Ry:rlx | Wy1:rlx F Rx:rlx", "100", FORBIDDEN),
     ("IRIW", "Wx1 | Wy1 | Rx Ry | Ry Rx", "1010", FORBIDDEN),
-    ("IRIW release stores", "Wx1:rel | Wy1:rel | Rx Ry | Ry Rx", "1010", FORBIDDEN),
+    ("IRIW release stores", "Wx1:rel | Wy1:rel | Rx Ry | Ry Rx", "1010", ALLOWED),
     ("IRIW acquire", "Wx1 | Wy1 | Rx:acq Ry:acq | Ry:acq Rx:acq", "1010", ALLOWED),
     ("IRIW fences", "Wx1:rlx | Wy1:rlx | Rx:rlx F Ry:rlx | Ry:rlx F Rx:rlx", "1010", FORBIDDEN),
     ("R", "Wx1:rel Wy1:rel | Wy2:rel Rx:acq", "0/12", ALLOWED),
-    ("LB", "Rx:rlx Wy1:rlx | Ry:rlx Wx1:rlx", "11", UNREACHED),
-    ("2+2W", "Wx1:rlx Wy2:rlx | Wy1:rlx Wx2:rlx", "/11", UNREACHED),
-    ("S", "Wx2:rlx Wy1:rlx | Ry:rlx Wx1:rlx", "1/2", UNREACHED),
-    ("Stale failing CAS", "Wx0:rlx Wy1:rlx | Ry:rlx Cx2:rlx | Wx1:rlx", "11/0", UNREACHED),
+    ("LB", "Rx:rlx Wy1:rlx | Ry:rlx Wx1:rlx", "11", FORBIDDEN),  # by RC11; C++ allows it
+    ("2+2W", "Wx1:rlx Wy2:rlx | Wy1:rlx Wx2:rlx", "/11", ALLOWED),
+    ("2+2W seq_cst", "Wx1 Wy2 | Wy1 Wx2", "/11", FORBIDDEN),
+    ("Z6.U", "Wx1 Wy1:rel | Ay1 Ry:rlx | Wy3 Rx", "130", ALLOWED),
+    ("S", "Wx2:rlx Wy1:rlx | Ry:rlx Wx1:rlx", "1/2", ALLOWED),
+    ("Stale failing CAS", "Wx0:rlx Wy1:rlx | Ry:rlx Cx2:rlx | Wx1:rlx", "11/0", ALLOWED),
 ]
 
 
 def random_program(seed: int) -> str:
-    pieces = ["W{0}1", "W{0}2:rlx", "W{0}3:rel", "R{0}", "R{0}:rlx", "R{0}:acq", "A{0}1:rlx",
-              "C{0}4", "F", "T{0}", "N{0}", "P{0}", "L{0} W{0}5:rlx U{0}", "L{0} Ry:rlx U{0}"]
+    """Each has its own mix, so that some are all seq_cst and some all locks."""
     draw = random.Random(seed)
-    return " | ".join(
-        " ".join(draw.choice(pieces).format(draw.choice("xxy")) for _ in range(length))
-        for length in draw.choice([(3, 3), (2, 2, 1)]))
+    strong = ["W{0}1", "W{0}2", "R{0}", "R{0}", "A{0}1", "C{0}4"]
+    weak = ["W{0}2:rlx", "W{0}3:rel", "R{0}:rlx", "R{0}:acq", "A{0}1:rlx", "A{0}2:ar", "C{0}4:rlx",
+            "C{0}5:ar"]
+    fenced = ["F W{0}1:rlx", "F R{0}:rlx", "F:rel W{0}2:rlx", "R{0}:rlx F:acq", "W{0}3:rlx F"]
+    locks = ["T{0}", "L{0} U{0}", "L{0} W{0}5:rlx U{0}", "L{0} Ry:rlx U{0}", "Lx Ly Uy Ux"]
+    pieces = sum(draw.sample([strong, weak, fenced, locks], draw.choice([1, 2, 2, 4])), [])
+    shapes = [(3, 3), (2, 2, 1), (2, 2, 2), (2, 1, 1, 1)]
+    threads = [[draw.choice(pieces).format(draw.choice("xy")) for _ in range(length)]
+               for length in draw.choice(shapes[:2] if locks[0] in pieces else shapes)]
+    if draw.random() < 0.25:
+        threads[0].append(draw.choice(["Wz1", "Wz1:rel", "Wz1:rlx"]))
+        threads[1].insert(draw.randrange(3), draw.choice(["Sz", "Sz:acq", "Sz:rlx"]))
+        threads = threads[::draw.choice([1, -1])]
+    return " | ".join(map(" ".join, threads))
 
 
 class Litmus(unittest.TestCase):
     def outcomes(self, code: str, options: str) -> set[str]:
         with tempfile.NamedTemporaryFile("r") as file:
-            result = check(options, "litmus", LITMUS=code, OUTCOMES=file.name)
+            result = run(MACHINE, code, file.name, CTLPOOL_CHECK_ALWAYS="1",
+                         CTLPOOL_CHECK=f"--seconds 900 {options}")
             self.assertEqual(result.returncode, 0, f"{code}\n{result.stdout}")
-            self.assertIn("every schedule", result.stdout)
             return set(file.read().split())
 
-    def test_outcomes(self) -> None:
+    def test_named_outcomes(self) -> None:
         for name, code, outcome, is_expected in LITMUS:
             with self.subTest(name):
-                seen = self.outcomes(code, "--preemptions 3 --samples 0")
-                self.assertEqual(any(one.startswith(outcome) for one in seen), is_expected, seen)
+                for seen in (self.outcomes(code, ONLY_GRAPHS), run(RC11, code).stdout.split()):
+                    self.assertEqual(any(one.startswith(outcome) for one in seen), is_expected)
 
-    def test_the_reductions_lose_nothing(self) -> None:
-        """Samples use no reduction, so an exhaustive search must cover all that they find."""
-        chosen = ["Rx Rx | Wx1", "Lx Wy1 Ux | Tx Ry", "Px Ry | Wy1 Nx"]
-        drawn = map(random_program, range(300 if os.environ.get("CTLPOOL_DEEP") else 3))
-        for code in [*chosen, *drawn]:
+    def test_each_execution_of_rc11_is_run_once(self) -> None:
+        for seed in SEEDS:
+            code = random_program(seed)
+            with self.subTest(code, seed=seed):
+                expected = run(RC11, code).stdout.split()
+                # With no file to write, its executions share a process.
+                verdict = run(MACHINE, code, CTLPOOL_CHECK=f"--seconds 900 {ONLY_GRAPHS}").stdout
+                self.assertIn(f"every schedule ({len(expected):,} execution", verdict)
+                if len(expected) < 200:
+                    self.assertEqual(self.outcomes(code, ONLY_GRAPHS), set(expected))
+
+    def test_the_searches_agree(self) -> None:
+        """Samples use no reduction, so the other two must cover all that they find."""
+        for code in ["Rx Rx | Wx1", "Lx Wy1 Ux | Tx Ry", "Px Ry | Wy1 Nx", "Px | Px | Nx Ry"]:
             with self.subTest(code):
-                reduced = self.outcomes(code, "--preemptions 14 --samples 0")
-                self.assertLessEqual(self.outcomes(code, "--preemptions 0 --samples 300"), reduced)
-                self.assertTrue(reduced)
+                sampled = self.outcomes(code, "--preemptions 0 --samples 300 --stale-reads 1")
+                bounded = self.outcomes(code, "--preemptions 14 --samples 0 --stale-reads 1")
+                self.assertLessEqual(sampled, bounded)
+                self.assertEqual(bounded, self.outcomes(code, ONLY_GRAPHS))
 
 
 if __name__ == "__main__":

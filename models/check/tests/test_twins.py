@@ -176,7 +176,7 @@ class Twins(unittest.TestCase):
 
     def test_every_program_is_tested(self) -> None:
         listed = check("").stdout.partition("pass ")[0].split()
-        self.assertEqual(set(listed), {*BUGS, *REFUSALS, "litmus", "long_loop", "prints_at_length",
+        self.assertEqual(set(listed), {*BUGS, *REFUSALS, "long_loop", "prints_at_length",
                                        "calls_the_unknown"})
 
     def test_buggy_twins_fail(self) -> None:

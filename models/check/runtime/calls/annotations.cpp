@@ -17,6 +17,7 @@ constexpr const char* hides_races = "An annotation hides races";
 void announce_release(const void* token, void* pc) {
   const Entry entry(pc);
   if (!entry) return;
+  if (is_in_graph) leave_graph("an annotation");
   self->announced = &sync_object(token);
   self->release(self->announced->announced);
 }

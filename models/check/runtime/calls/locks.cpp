@@ -165,10 +165,11 @@ void step_to_destroy(const volatile void* object) {
   access(object, 1, Touch::write);
 }
 
-SyncObject& step_to_unlock(const volatile void* lock) {
+SyncObject& step_to_unlock(const volatile void* lock, bool is_sole_holder) {
   scheduler.step({.cause = sync_object(lock).cause,
                   .publishes = true,
-                  .preemptible = channel->plan.unlocks_matter});
+                  .preemptible = channel->plan.unlocks_matter,
+                  .ends_holds = is_sole_holder ? hold_of(lock) : std::uint8_t{0}});
   return use(lock);
 }
 
@@ -178,6 +179,8 @@ Wait wait_for_mutex(pthread_mutex_t* mutex, Nanoseconds deadline) {
   };
   return {"waits to lock", mutex, deadline, false, holder};
 }
+
+bool holds_mutex(const pthread_mutex_t* mutex) { return mutex->__data.__owner == own_mark(); }
 
 bool is_unlocked(const pthread_mutex_t* mutex) {
   const Thread* const owner = mortal_owner(mutex);
@@ -263,7 +266,7 @@ TAKING(sem_t, wait_for_semaphore, sem_wait, sem_trywait, sem_timedwait, sem_cloc
 
 REPLACE(int, pthread_mutex_unlock, pthread_mutex_t* mutex) {
   ENTER_OR_FORWARD(pthread_mutex_unlock, mutex);
-  step_to_unlock(mutex);
+  step_to_unlock(mutex, holds_mutex(mutex));
   return give_up_mutex(mutex);
 }
 REPLACE(int, pthread_mutex_init, pthread_mutex_t* mutex, const pthread_mutexattr_t* attributes) {
@@ -296,7 +299,7 @@ REPLACE(int, pthread_rwlock_destroy, pthread_rwlock_t* lock) {
 }
 REPLACE(int, pthread_rwlock_unlock, pthread_rwlock_t* lock) {
   ENTER_OR_FORWARD(pthread_rwlock_unlock, lock);
-  SyncObject& object = step_to_unlock(lock);
+  SyncObject& object = step_to_unlock(lock, writer_of(lock) == self->id);
   if (lock->__data.__cur_writer == own_mark()) {
     lock->__data.__cur_writer = 0;
     give_back(lock, object.released);
@@ -332,7 +335,7 @@ REPLACE(int, pthread_spin_trylock, pthread_spinlock_t* lock) {
 }
 REPLACE(int, pthread_spin_unlock, pthread_spinlock_t* lock) {
   ENTER_OR_FORWARD(pthread_spin_unlock, lock);
-  SyncObject& object = step_to_unlock(lock);
+  SyncObject& object = step_to_unlock(lock, *lock == own_mark());
   if (*lock != own_mark()) found_foreign_unlock(lock);
   *lock = 0;
   give_back(lock, object.released);

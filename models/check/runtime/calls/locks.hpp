@@ -51,9 +51,10 @@ int await_free(Wait wait, const IsFree& is_free) {
 }
 
 /// The step before a lock is given up. Only a thread that tries locks can tell it from the last.
-SyncObject& step_to_unlock(const volatile void* lock);
+SyncObject& step_to_unlock(const volatile void* lock, bool is_sole_holder);
 
 [[nodiscard]] Wait wait_for_mutex(pthread_mutex_t* mutex, Nanoseconds deadline);
+[[nodiscard]] bool holds_mutex(const pthread_mutex_t* mutex);
 [[nodiscard]] bool is_unlocked(const pthread_mutex_t* mutex);
 /// These return 0 or an errno value. The first two are no steps of their own.
 int take_mutex(pthread_mutex_t* mutex);

@@ -31,6 +31,8 @@ Thread& end_wait_of(const volatile void* queue, unsigned skipped) {
       scheduler.live_threads().begin(), scheduler.live_threads().end(), [&](const Thread* thread) {
         return thread->wait != nullptr && thread->wait->queue == queue && skipped-- == 0;
       });
+  lead_in_graph(waiter);
+  waiter.told_time = self->time;
   Wait& wait = *waiter.wait;
   wait.queue = nullptr;
   wait.deadline = never;
@@ -50,6 +52,7 @@ unsigned wake(const volatile void* queue, unsigned most, const Each& each) {
   Cause& cause = *sync_object(queue).cause;
   const unsigned waiting = waiters_in(queue);
   const unsigned woken = std::min(waiting, most);
+  const Indivisible with_its_choices(cause, woken < waiting);
   for (unsigned done = 0; done < woken; ++done) {
     Thread& waiter = end_wait_of(queue, woken < waiting ? scheduler.choose(waiting - done) : 0);
     each(waiter);
@@ -59,6 +62,11 @@ unsigned wake(const volatile void* queue, unsigned most, const Each& each) {
     record(Role::lost_notify, "notifies nobody on", {queue});
   woken != 0 ? scheduler.modify(cause) : scheduler.depend_on(cause);
   return woken;
+}
+
+void take_what_was_told() {
+  self->acquire(self->told);
+  self->time = std::max(self->time, self->told_time);
 }
 
 /// glibc's count of waits so far, which the runtime does not keep.
@@ -84,20 +92,26 @@ int wait_for_condition(pthread_cond_t* condition, pthread_mutex_t* mutex, Nanose
   scheduler.modify(*use_condition(condition).cause);
   act_if_cancelled();
   const unsigned depth = std::exchange(mutex->__data.__count, 1U);
-  if (const int error = give_up_mutex(mutex)) return error;
+  {
+    const Indivisible with_the_unlock(cause);
+    if (is_in_graph) step_to_unlock(mutex, holds_mutex(mutex));
+    if (const int error = give_up_mutex(mutex)) return error;
+  }
   record(self->spin.is_spinning() ? Role::routine : Role::sleep, "waits on", {condition});
 
   const Wait relock = wait_for_mutex(mutex, never);
   Wait wait{"waits for a notification on", condition, deadline, true, nullptr, condition, &relock,
             sync_object(mutex).cause};
   wait.is_cancellation_point = true;
-  const Wake why =
-      scheduler.await({&cause}, wait, [&] { return wait.queue == nullptr && is_unlocked(mutex); });
+  // The bounded search takes the wake-up and the lock for one step.
+  const Wake why = scheduler.await(
+      {&cause}, wait, [&] { return wait.queue == nullptr && (is_in_graph || is_unlocked(mutex)); });
+  take_what_was_told();
   if (why != Wake::met) {
     scheduler.modify(cause);
     self->just_resumed = true;
   }
-  const int error = why == Wake::met ? take_mutex(mutex) : lock_mutex(mutex, never);
+  const int error = why == Wake::met && !is_in_graph ? take_mutex(mutex) : lock_mutex(mutex, never);
   mutex->__data.__count = depth;
   if (why != Wake::met) act_if_cancelled();
   // POSIX lets a wait that times out use up a notification.
@@ -111,12 +125,15 @@ long wait_on_futex(const int* word, int expected, Nanoseconds deadline) {
   if (deadline == invalid_time) return -EINVAL;
   Cause& cause = *sync_object(word).cause;
   scheduler.step({.cause = &cause, .finds = static_cast<unsigned>(*word)});
-  if (load_newest({word, sizeof *word}) != static_cast<unsigned>(expected)) return -EAGAIN;
+  if (const Indivisible with_the_load(cause);
+      load_newest({word, sizeof *word}) != static_cast<unsigned>(expected))
+    return -EAGAIN;
   scheduler.modify(cause);
   record(self->spin.is_spinning() ? Role::routine : Role::sleep, "waits on",
          {word, nobody, expected});
   Wait wait{"waits for a notification on", word, deadline, true, nullptr, word};
   const Wake why = scheduler.await({&cause}, wait, [&] { return wait.queue == nullptr; });
+  take_what_was_told();
   why == Wake::met ? scheduler.depend_on(cause) : scheduler.modify(cause);
   if (why == Wake::spurious && handle_signals() == Handled::interrupting) return -EINTR;
   return why == Wake::timed_out ? -ETIMEDOUT : 0;
@@ -137,9 +154,10 @@ long futex(const int* word, int operation, int value, const timespec* time, unsi
   if (command != FUTEX_WAKE && command != FUTEX_WAKE_BITSET) {
     give_up("the checker cannot control futex operation %d", command);
   }
+  if (is_in_graph) fence_in_graph(true);  // as the kernel has, here and before its load
   scheduler.step({.cause = sync_object(word).cause, .finds = waiters_in(word)});
   return wake(word, static_cast<unsigned>(value),
-              [](Thread& waiter) { self->release(waiter.clock); });
+              [](Thread& waiter) { self->release(waiter.told); });
 }
 
 REPLACE(int, pthread_cond_wait, pthread_cond_t* condition, pthread_mutex_t* mutex) {
@@ -199,7 +217,7 @@ REPLACE(int, pthread_barrier_wait, pthread_barrier_t* barrier) {
   scheduler.modify(*object.cause);
   if (waiters_in(barrier) + 1 == *reinterpret_cast<unsigned*>(barrier)) {
     self->acquire(object.released);
-    wake(barrier, UINT_MAX, [&](Thread& waiter) { waiter.acquire(object.released); });
+    wake(barrier, UINT_MAX, [&](Thread& waiter) { waiter.told.join(object.released); });
     return PTHREAD_BARRIER_SERIAL_THREAD;
   }
   record(Role::sleep, "waits at", {barrier});
@@ -208,6 +226,7 @@ REPLACE(int, pthread_barrier_wait, pthread_barrier_t* barrier) {
             .queue = barrier,
             .on_signal = OnSignal::is_put_off};
   scheduler.await({object.cause}, wait, [&] { return wait.queue == nullptr; });
+  take_what_was_told();
   scheduler.depend_on(*object.cause);
   return 0;
 }

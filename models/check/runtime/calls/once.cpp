@@ -17,7 +17,9 @@ constexpr int once_done = 2;
 /// Waits while another thread is at it. True if it falls to the caller.
 template <class IsBusy, class IsDone>
 bool claim(const void* flag, const IsBusy& is_busy, const IsDone& is_done) {
-  if (!is_done())
+  if (is_in_graph && is_done() && !is_busy() && self->clock.includes(use(flag).released))
+    return false;
+  if (is_in_graph || !is_done())
     (void)await_free({"waits for the initialisation of", flag}, [&] { return !is_busy(); });
   SyncObject& object = use(flag);
   self->acquire(object.released);
@@ -25,7 +27,9 @@ bool claim(const void* flag, const IsBusy& is_busy, const IsDone& is_done) {
   return !is_done();
 }
 
+/// In the graph search it is a step, so the flag is to change afterwards.
 void settle(const void* flag) {
+  if (is_in_graph) scheduler.step({.cause = sync_object(flag).cause});
   SyncObject& object = use(flag);
   self->release(object.released);
   scheduler.modify(*object.cause);
@@ -35,8 +39,8 @@ void settle(const void* flag) {
 struct Attempt {
   ~Attempt() {
     const Entry entry(pc);
-    *flag = state;
     settle(flag);
+    *flag = state;
   }
   pthread_once_t* flag;
   void* pc;
@@ -97,14 +101,14 @@ REPLACE(int, __cxa_guard_acquire, std::uint8_t* guard) {
 }
 REPLACE(void, __cxa_guard_release, std::uint8_t* guard) {
   ENTER_OR_FORWARD(__cxa_guard_release, guard);
-  guard[1] = 0;
   publish({guard, 1}, 1);
   settle(guard);
+  guard[1] = 0;
 }
 REPLACE(void, __cxa_guard_abort, std::uint8_t* guard) {
   ENTER_OR_FORWARD(__cxa_guard_abort, guard);
-  guard[1] = 0;
   settle(guard);
+  guard[1] = 0;
 }
 
 }  // namespace ctlpool::check

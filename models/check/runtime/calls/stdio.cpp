@@ -48,6 +48,7 @@ void leaves(Register stream) {
 }
 
 void has_locked(Register stream) {
+  if (is_in_graph) leave_graph("flockfile()");
   SyncObject& object = use(lock_of(stream));
   self->acquire(object.released);
   scheduler.modify(*object.cause);

@@ -46,6 +46,7 @@ void* run_thread(void* argument) {
     prepare_thread_for_crash();
     intercept_system_calls();
   }
+  if (is_in_graph) begin_thread_in_graph();
   handle_signals();
   *thread.in_program = true;
   thread.returned = thread.routine(thread.argument);
@@ -144,8 +145,7 @@ REPLACE(int, pthread_create, pthread_t* handle, const pthread_attr_t* asked,
         void* (*routine)(void*), void* argument) {
   if (channel == nullptr) before_unchecked_thread();
   ENTER_OR_FORWARD(pthread_create, handle, asked, routine, argument);
-  scheduler.begin_choosing();
-  scheduler.step({.finds = scheduler.threads().size(), .publishes = true, .preemptible = false});
+  scheduler.step_to_start_thread();
   if (scheduler.inject(scheduler.left.faults) != 0) {
     record(Role::notable, "cannot start a thread");
     return EAGAIN;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "graph_atomics.hpp"
 #include "livelock.hpp"
 #include "scheduler.hpp"
 #include "shadow.hpp"
@@ -50,9 +51,6 @@ namespace {
 constinit List<VectorClock*> fenced;
 constinit Cause fence_order{.bit = std::uint64_t{1} << 62};
 
-bool acquires(Order order) { return order != Order::relaxed && order != Order::release; }
-bool releases(Order order) { return order >= Order::release; }
-
 template <class Use>
 auto with_integer(AtomicCell cell, const Use& use) {
   void* const memory = const_cast<void*>(cell.memory);
@@ -63,6 +61,8 @@ auto with_integer(AtomicCell cell, const Use& use) {
 }
 
 bool is_integer(AtomicCell cell) { return std::has_single_bit(cell.size) && cell.size <= 8; }
+
+}  // namespace
 
 Bits read_memory(AtomicCell cell) {
   if (is_integer(cell)) return with_integer(cell, [](const auto* at) { return Bits{*at}; });
@@ -76,6 +76,15 @@ void write_memory(AtomicCell cell, Bits value) {
     return (void)std::memcpy(const_cast<void*>(cell.memory), &value, cell.size);
   with_integer(cell, [value]<class T>(T* at) { *at = static_cast<T>(value); });
 }
+
+void record_value(Role role, const char* action, AtomicCell cell, Bits value) {
+  constexpr Bits largest_shown = 99999;  // beyond are addresses and packed fields
+  Detail detail{cell.memory};
+  if (value <= largest_shown) detail.value = static_cast<std::int64_t>(value);
+  record(role, action, detail);
+}
+
+namespace {
 
 bool has_seen(const VectorClock& clock, const Store& store) {
   for (unsigned thread = 0; thread < store.seen.size(); ++thread) {
@@ -143,15 +152,9 @@ class AtomicAccess {
       announced->carrier = object_.cause;
   }
 
-  void record_value(Role role, const char* action, Bits value) const {
-    constexpr Bits largest_shown = 99999;  // beyond are addresses and packed fields
-    Detail detail{cell_.memory};
-    if (value <= largest_shown) detail.value = static_cast<std::int64_t>(value);
-    record(role, action, detail);
-  }
-
  private:
   static void see(Store& store, Order order) {
+    if (order != Order::seq_cst && !scheduler.is_alone()) channel->result.has_weak_orders = true;
     if (store.seen[self->id] == 0) store.seen.set(self->id, self->clock[self->id]);
     if (order != Order::seq_cst) return;
     scheduler.depend_on(fence_order);
@@ -180,6 +183,7 @@ class AtomicAccess {
 Bits atomic_load(AtomicCell cell, Order order, void* pc) {
   const Entry entry(pc);
   if (!entry) return read_memory(cell);
+  if (is_in_graph) return graph_load(cell, order);
   AtomicAccess atomic(cell);
   atomic.step(false);
   Stores& stores = atomic.begin(Touch::atomic_read);
@@ -188,19 +192,20 @@ Bits atomic_load(AtomicCell cell, Order order, void* pc) {
   const unsigned age = scheduler.inject(scheduler.left.stale_reads, oldest);
   Store& store = stores.aged(age);
   atomic.read(store, order);
-  atomic.record_value(age == 0 ? Role::routine : Role::notable, age == 0 ? "loads" : "loads STALE",
-                      store.value);
+  record_value(age == 0 ? Role::routine : Role::notable, age == 0 ? "loads" : "loads STALE", cell,
+               store.value);
   return store.value;
 }
 
 void atomic_store(AtomicCell cell, Bits value, Order order, void* pc) {
   const Entry entry(pc);
   if (!entry) return write_memory(cell, value);
+  if (is_in_graph) return graph_store(cell, value, order);
   AtomicAccess atomic(cell);
   atomic.step(true);
   atomic.begin(Touch::atomic_write);
   atomic.write(value, order, nullptr);
-  atomic.record_value(self->spin.is_spinning() ? Role::routine : Role::notable, "stores", value);
+  record_value(self->spin.is_spinning() ? Role::routine : Role::notable, "stores", cell, value);
 }
 
 Bits atomic_update(AtomicCell cell, Update how, Bits operand, Order order, void* pc) {
@@ -210,14 +215,15 @@ Bits atomic_update(AtomicCell cell, Update how, Bits operand, Order order, void*
     write_memory(cell, how(old, operand));
     return old;
   }
+  if (is_in_graph) return graph_update(cell, how, operand, order);
   AtomicAccess atomic(cell);
   atomic.step(true);
   Stores& stores = atomic.begin(Touch::atomic_write);
   Store& old = stores.aged(0);
   atomic.read(old, order);
   atomic.write(how(old.value, operand), order, &old);
-  atomic.record_value(self->spin.is_spinning() ? Role::routine : Role::notable, "updates",
-                      read_memory(cell));
+  record_value(self->spin.is_spinning() ? Role::routine : Role::notable, "updates", cell,
+               read_memory(cell));
   return old.value;
 }
 
@@ -228,6 +234,7 @@ bool atomic_compare_exchange(AtomicCell cell, Comparison& comparison, void* pc) 
     if (expected == comparison.expected) write_memory(cell, comparison.desired);
     return expected == comparison.expected;
   }
+  if (is_in_graph) return graph_compare_exchange(cell, comparison);
   AtomicAccess atomic(cell);
   atomic.step(true);
   const bool matches = read_memory(cell) == comparison.expected;
@@ -238,11 +245,11 @@ bool atomic_compare_exchange(AtomicCell cell, Comparison& comparison, void* pc) 
   atomic.read(old, succeeds ? comparison.success : comparison.failure);
   comparison.expected = old.value;
   if (succeeds) atomic.write(comparison.desired, comparison.success, &old);
-  atomic.record_value(self->spin.is_spinning() ? Role::routine : Role::notable,
-                      succeeds  ? "wins a CAS on"
-                      : matches ? "spuriously loses a CAS on"
-                                : "loses a CAS on",
-                      read_memory(cell));
+  record_value(self->spin.is_spinning() ? Role::routine : Role::notable,
+               succeeds  ? "wins a CAS on"
+               : matches ? "spuriously loses a CAS on"
+                         : "loses a CAS on",
+               cell, read_memory(cell));
   return succeeds;
 }
 
@@ -252,7 +259,9 @@ void fence(Order order) {
   Thread& thread = *self;
   if (order == Order::seq_cst) scheduler.step({});
   if (acquires(order)) thread.acquire(thread.fence_acquires);
-  if (order == Order::seq_cst) {
+  if (is_in_graph) {
+    fence_in_graph(order == Order::seq_cst);
+  } else if (order == Order::seq_cst) {
     auto* const so_far = arena_new<VectorClock>();
     if (!fenced.empty()) so_far->join(*fenced[fenced.size() - 1]);
     so_far->join(thread.clock);
@@ -272,12 +281,13 @@ void atomic_fence(Order order, void* pc) {
 void full_fence() { fence(Order::seq_cst); }
 
 void before_unseen(AtomicCell cell, Unseen how) {
+  if (is_in_graph) leave_graph("an atomic in assembly or in a prebuilt library");
   AtomicAccess atomic(cell);
   atomic.step(how != Unseen::load);
   Stores& stores = atomic.begin(how == Unseen::load ? Touch::atomic_read : Touch::atomic_write);
   Store& old = stores.aged(0);
   if (how != Unseen::store) atomic.read(old, how == Unseen::load ? Order::acquire : Order::seq_cst);
-  if (how == Unseen::load) return atomic.record_value(Role::routine, "loads", old.value);
+  if (how == Unseen::load) return record_value(Role::routine, "loads", cell, old.value);
   // The next access finds the value that was really stored.
   atomic.write(old.value, how == Unseen::store ? Order::release : Order::seq_cst, &old);
   record(self->spin.is_spinning() ? Role::routine : Role::notable, "updates", {cell.memory});
@@ -307,6 +317,7 @@ bool swap_large_atomic(std::size_t size, void* memory, const void* desired, void
 }
 
 Bits load_newest(AtomicCell cell) {
+  if (is_in_graph) return fence_in_graph(true), graph_load_futex(cell);
   AtomicAccess atomic(cell);
   Store& store = atomic.begin(Touch::atomic_read).aged(0);
   atomic.read(store, Order::relaxed);
@@ -314,6 +325,7 @@ Bits load_newest(AtomicCell cell) {
 }
 
 void publish(AtomicCell cell, Bits value) {
+  if (is_in_graph) return graph_store(cell, value, Order::release);
   AtomicAccess atomic(cell);
   Stores& stores = atomic.begin(Touch::atomic_write);
   atomic.write(value, Order::release, nullptr);

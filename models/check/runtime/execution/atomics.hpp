@@ -1,24 +1,31 @@
 // SPDX-License-Identifier: MIT
 // The C++20 memory model, for the executions in which each store takes effect as it runs and only
-// loads look back. docs/check/checker.md lists what that leaves out.
+// loads look back. The graph search has the rest.
 #pragma once
 
 #include <cstddef>
 
+#include "../channel.hpp"
+
 namespace ctlpool::check {
 
-__extension__ using Bits = unsigned __int128;
+using graph::Bits;
+using graph::Update;
 
 /// Numbered as the compilers number them.
 enum class Order : unsigned char { relaxed, consume, acquire, release, acq_rel, seq_cst };
+
+constexpr bool acquires(Order order) { return order != Order::relaxed && order != Order::release; }
+constexpr bool releases(Order order) { return order >= Order::release; }
 
 struct AtomicCell {
   const volatile void* memory;
   std::size_t size;
 };
 
-/// The new value, from the old one and the operand.
-using Update = Bits (*)(Bits, Bits);
+[[nodiscard]] Bits read_memory(AtomicCell cell);
+void write_memory(AtomicCell cell, Bits value);
+void record_value(Event::Role role, const char* action, AtomicCell cell, Bits value);
 
 struct Comparison {
   Bits expected;

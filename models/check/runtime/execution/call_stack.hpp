@@ -8,6 +8,13 @@
 
 namespace ctlpool::check {
 
+/// By their numbers in unwinding tables.
+#ifdef __aarch64__
+inline constexpr std::array callee_saved_registers{19, 20, 21, 22, 23, 24, 25, 26, 27, 28};
+#else
+inline constexpr std::array callee_saved_registers{3, 6, 12, 13, 14, 15};
+#endif
+
 struct Frame {
   Address caller;    ///< Where it returns to.
   Address function;  ///< One of its instructions.
@@ -21,9 +28,9 @@ class CallStack {
  public:
   void enter(Address caller, Address function, Address bottom, Address frame_pointer) {
     while (depth_ != 0 && frames_[depth_ - 1].bottom <= bottom) leave();  // after a longjmp
-    const Frame frame{caller, function, bottom, frame_pointer, mix(hash(), caller), 0};
-    if (depth_ == frames_.size()) frames_.push_back(frame);
-    frames_[depth_++] = frame;
+    const std::uint64_t whole = mix(hash(), caller);
+    if (depth_ == frames_.size()) frames_.push_back({});
+    frames_[depth_++] = {caller, function, bottom, frame_pointer, whole, 0};
   }
 
   void leave() {
@@ -36,6 +43,7 @@ class CallStack {
   [[nodiscard]] std::uint64_t hash() const { return depth_ == 0 ? 0 : frames_[depth_ - 1].hash; }
 
   void mark() { lasting_depth_ = depth_; }
+  [[nodiscard]] unsigned lasting_depth() const { return lasting_depth_; }
   /// The bottom of the frames that have lasted since mark(). Below it, the stack also holds what
   /// the runtime's own calls left there.
   [[nodiscard]] Address lasting_bottom() const {

@@ -17,6 +17,8 @@ struct Cause {
   Nanoseconds time = 0;       ///< The latest that a writer had read from the clock.
   unsigned version = 0;       ///< Counts the writes that were not rounds of a spin.
   unsigned waiters = 0;       ///< Threads whose next step needs something of it.
+  std::uintptr_t word = 0;    ///< Where it is in the program's memory, if anywhere.
+  bool is_busy = false;       ///< With an Indivisible.
 };
 
 }  // namespace ctlpool::check

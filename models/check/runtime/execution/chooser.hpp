@@ -7,10 +7,13 @@
 #include <optional>
 #include <span>
 
-#include "sampler.hpp"
 #include "thread.hpp"
 
 namespace ctlpool::check {
+
+using model::detail::Candidate;
+
+[[nodiscard]] Candidate candidate_for(const Thread& thread, Candidate::Kind kind);
 
 class Chooser {
  public:
@@ -29,11 +32,15 @@ class Chooser {
                              Thread& usual);
   /// A number below `count`. The usual one is 0.
   [[nodiscard]] unsigned pick_value(unsigned count, bool others_are_faults);
+  /// A decision of the graph search. Without `option`, the script has it.
+  [[nodiscard]] unsigned note_decision(std::optional<unsigned> option, unsigned count,
+                                       bool preempts);
 
   Segment segment;  ///< Since the last question to the search.
 
  private:
   [[nodiscard]] std::optional<unsigned> scripted_option() const;
+  Thread& sample(std::span<const Candidate> candidates, Thread& usual);
   Thread& follow_script(std::span<const Candidate> candidates, Thread& usual);
   Thread& ask_for_thread(Decision::Kind kind, std::span<const Candidate> candidates, Thread& usual);
   unsigned ask(Decision question);
@@ -43,7 +50,6 @@ class Chooser {
   Plan::Mode mode_ = Plan::Mode::replay;
   bool has_begun_ = false;
   unsigned number_ = 0;
-  Sampler sampler_;
   Table<unsigned> anchored_options_;  ///< Each plus one.
 };
 

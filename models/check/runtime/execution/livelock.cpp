@@ -11,12 +11,6 @@
 namespace ctlpool::check {
 namespace {
 
-#ifdef __aarch64__
-constexpr std::array callee_saved_registers{19, 20, 21, 22, 23, 24, 25, 26, 27, 28};
-#else
-constexpr std::array callee_saved_registers{3, 6, 12, 13, 14, 15};
-#endif
-
 /// A spell of watching has three phases. The first finds the frame of each thread's loop, the
 /// second learns the values that the program writes and the states of those frames, and the third
 /// looks for a new one. So a loop of any length that counts its rounds, anywhere, is no circle.

@@ -52,6 +52,11 @@ Thread& Scheduler::add_thread() {
     thread.site = self->site;
     thread.blocked = self->blocked;
     thread.last_ran = channel->result.steps;
+    if (channel->plan.is_graph) {
+      if (thread.id == graph::max_threads) leave_graph("more than 32 threads");
+      if (!std::exchange(is_in_graph, true)) ++graph_era;
+      lead_in_graph(thread);
+    }
   }
   thread.clock.set(thread.id, 1);
   threads_.push_back(&thread);
@@ -61,7 +66,16 @@ Thread& Scheduler::add_thread() {
   return thread;
 }
 
+void Scheduler::step_to_start_thread() {
+  chooser_.begin();
+  step({.cause = is_in_graph ? &thread_ids_ : nullptr,
+        .finds = threads_.size(),
+        .publishes = true,
+        .preemptible = false});
+}
+
 void Scheduler::end_thread() {
+  if (is_in_graph && self->id == 0) leave_graph("pthread_exit() in main()");
   handle_signals();
   end_stack();
   modify(self->ending);
@@ -74,20 +88,28 @@ void Scheduler::end_thread() {
   }
   self->finished = true;
   live_.erase(std::find(live_.begin(), live_.end(), self));
+  if (is_in_graph) return hand_over_in_graph();
   chooser_.open_decision();
   switch_threads(Decision::Kind::hand_over);  // so that glibc's clean-up races nothing
 }
 
 void Scheduler::finish() {
+  if (is_in_graph) pause_to_finish();
   step({});
-  conflict_with_everything();
+  chooser_.segment.current.writes = ~std::uint64_t{0};
   chooser_.finish();
   look_for_leaks();
   channel->result.fingerprint = state();
   channel->result.ending = Result::Ending::finished;
 }
 
+void Scheduler::conflict_with_everything() {
+  if (is_in_graph) leave_graph("signals and membarrier");
+  chooser_.segment.current.writes = ~std::uint64_t{0};
+}
+
 void Scheduler::step(const Operation& operation) {
+  if (is_in_graph) return step_in_graph(operation);
   announce(operation, 1);
   offer_switch(operation.preemptible);
   handle_signals();
@@ -97,6 +119,7 @@ void Scheduler::step_after_accesses() {
   constexpr unsigned weight = 64;
   self->accesses = 0;
   if (is_alone()) return count_steps(weight);
+  if (is_in_graph) return count_in_graph(weight);
   announce({.finds = self->decisions}, weight);
   offer_switch(false);
   handle_signals();
@@ -104,6 +127,7 @@ void Scheduler::step_after_accesses() {
 
 void Scheduler::yield() {
   constexpr unsigned weight = 8;
+  if (is_in_graph) return count_in_graph(weight);
   ++self->pauses;
   announce({}, self->spin.is_spinning() ? 1 : weight);
   offer_switch(false);
@@ -114,6 +138,7 @@ void Scheduler::announce(const Operation& operation, unsigned weight) {
   Thread& thread = *self;
   thread.accesses = 0;
   if (operation.cause != nullptr) ++thread.operations;
+  thread.next_object = operation.cause != nullptr ? operation.cause->bit : 0;
   digest_last_write();
   thread.site = mix(thread.calls.hash(), thread.pc);
   thread.history = mix(thread.history, thread.site);
@@ -127,6 +152,7 @@ void Scheduler::announce(const Operation& operation, unsigned weight) {
     thread.spin_steps += weight;
     if (live_.size() > 1) channel->result.cut_a_loop = true;
   } else {
+    if (channel->plan.makes_profile) channel->profile.count(thread.id, thread.next_object);
     thread.spin_steps = 0;
     thread.turn_steps += weight;
     if (thread.rest == Rest::spinning) {
@@ -179,6 +205,7 @@ Thread* Scheduler::starved_thread() const {
 }
 
 Wake Scheduler::step_and_wait(const Operation& operation, Wait& wait) {
+  if (is_in_graph) return await_in_graph(operation, wait);
   while (true) {
     if (wait.is_cancellation_point && wait.queue == nullptr) act_if_cancelled();
     if (left.faults != 0 && may_get_eintr(wait.on_signal) && !is_met(wait) &&
@@ -258,7 +285,7 @@ bool Scheduler::can_run(const Thread& thread) const {
 /// Returns the usual one to hand over to: the next in turn that is ready, or else that rests.
 Thread* Scheduler::list_candidates() {
   const auto turn = [](const Candidate& candidate) {
-    const unsigned distance = (candidate.thread->id + max_threads - 1 - self->id) % max_threads;
+    const unsigned distance = (candidate.thread + max_threads - 1 - self->id) % max_threads;
     return std::pair(candidate.kind, distance);
   };
   candidates_.clear();
@@ -266,28 +293,30 @@ Thread* Scheduler::list_candidates() {
     thread->rest = rest_of(*thread);
     if (can_run(*thread)) {
       const bool rests = thread->rest != Rest::none;
-      candidates_.push_back({thread, rests ? Candidate::Kind::resting : Candidate::Kind::ready});
+      candidates_.push_back(
+          candidate_for(*thread, rests ? Candidate::Kind::resting : Candidate::Kind::ready));
     } else if ((thread->wait->deadline != never && left.timeouts != 0) ||
                (thread->wait->may_end_spuriously && left.spurious != 0)) {
-      candidates_.push_back({thread, Candidate::Kind::fault});
+      candidates_.push_back(candidate_for(*thread, Candidate::Kind::fault));
     }
   }
   const Candidate* const first =
       std::min_element(candidates_.begin(), candidates_.end(),
                        [&](const auto& one, const auto& other) { return turn(one) < turn(other); });
   const bool found = first != candidates_.end() && first->kind != Candidate::Kind::fault;
-  return found ? first->thread : nullptr;
+  return found ? threads_[first->thread] : nullptr;
 }
 
 Thread* Scheduler::wake_one_spuriously() {
   candidates_.clear();
   for (Thread* const thread : live_) {
-    if (thread->wait->may_end_spuriously) candidates_.push_back({thread, Candidate::Kind::fault});
+    if (thread->wait->may_end_spuriously)
+      candidates_.push_back(candidate_for(*thread, Candidate::Kind::fault));
   }
-  unsigned budget = left.spurious;  // end_wait() takes from the real one
-  const unsigned woken = inject(budget, candidates_.size());
+  const unsigned woken = inject(left.spurious, candidates_.size());
   if (woken == 0) return nullptr;
-  woken_spuriously_ = candidates_[woken - 1].thread;
+  if (!channel->plan.is_graph) ++left.spurious;  // end_wait() takes it
+  woken_spuriously_ = threads_[candidates_[woken - 1].thread];
   return woken_spuriously_;
 }
 
@@ -345,6 +374,8 @@ void Scheduler::hand_baton_to(Thread& next, bool is_chosen) {
 }
 
 bool Scheduler::reuses() {
+  chooser_.begin();
+  if (channel->plan.is_graph) return !(channel->result.could_reuse = true);
   if (unsigned budget = 1; reuse_ == Reuse::undecided)
     reuse_ = inject(budget) != 0 ? Reuse::yes : Reuse::no;
   return is_reusing();
@@ -352,6 +383,8 @@ bool Scheduler::reuses() {
 
 unsigned Scheduler::choose(unsigned count) {
   if (count <= 1) return 0;
+  chooser_.begin();
+  if (channel->plan.is_graph) return choose_in_graph(count, graph::Fault::none);
   chooser_.open_decision();
   const unsigned option = chooser_.pick_value(count, false);
   self->history = mix(self->history, option);
@@ -359,7 +392,18 @@ unsigned Scheduler::choose(unsigned count) {
 }
 
 unsigned Scheduler::inject(unsigned& budget, unsigned faults) {
-  if (budget == 0 || faults == 0) return 0;
+  // The graph search keeps the budgets itself, since what is left depends on the order of the run.
+  const bool is_timeout = &budget == &left.timeouts;
+  const Rules& rules = channel->plan.rules;
+  const bool is_of_graph =
+      is_timeout ? rules.timeouts != 0 : &budget == &left.spurious && rules.spurious != 0;
+  if (faults == 0 || (budget == 0 && !is_of_graph)) return 0;
+  chooser_.begin();
+  if (channel->plan.is_graph) {
+    const auto fault = is_timeout ? graph::Fault::timeout : graph::Fault::spurious;
+    return is_of_graph ? choose_in_graph(faults + 1, fault) : 0;
+  }
+  if (budget == 0) return 0;
   chooser_.open_decision();
   const unsigned fault = chooser_.pick_value(faults + 1, true);
   if (fault == 0) return 0;
@@ -369,6 +413,7 @@ unsigned Scheduler::inject(unsigned& budget, unsigned faults) {
 }
 
 void Scheduler::depend_on(const Cause& cause) {
+  if (is_in_graph && !touch_in_graph(cause)) return;
   self->history = mix(self->history, cause.history);
   self->time = std::max(self->time, cause.time);
   self->just_resumed = false;

@@ -15,10 +15,15 @@ namespace ctlpool::check {
 
 struct Operation {
   Cause* cause = nullptr;
-  std::uint64_t finds = 0;  ///< The value that it will meet, to tell a spin from progress.
-  bool publishes = false;   ///< Others may see the thread's plain writes after it.
-  bool preemptible = true;  ///< False if it can only enable others, or nothing can disable it.
+  std::uint64_t finds = 0;      ///< The value that it will meet, to tell a spin from progress.
+  bool publishes = false;       ///< Others may see the thread's plain writes after it.
+  bool preemptible = true;      ///< False if it can only enable others, or nothing can disable it.
+  std::uint8_t ends_holds = 0;  ///< Of an unlock that no lock could have come just before.
 };
+
+[[nodiscard]] inline std::uint8_t hold_of(const volatile void* lock) {
+  return address_of(lock) % sizeof(Address) == 0 ? 1 : 2;
+}
 
 /// What a signal handler does to the call that was waiting.
 enum class OnSignal : std::uint8_t { goes_on, is_put_off, fails, fails_unless_restarted };
@@ -62,14 +67,13 @@ class Scheduler {
 
   /// Makes the caller the main thread.
   void begin();
-  void begin_choosing() { chooser_.begin(); }
   /// A thread that has not run yet. All that the running one has done happens before it.
   Thread& add_thread();
   /// Returns only if the thread is reaped.
   void end_thread();
   /// The program's last step.
   void finish();
-  void note_joined() { --unjoined_; }
+  void note_joined() { is_in_graph = --unjoined_ != 1 && is_in_graph; }
 
   void step(const Operation& operation);
   /// A step that also waits until `is_met()`, which any thread may evaluate.
@@ -97,7 +101,7 @@ class Scheduler {
   void modify(Cause& cause);
   /// For a change that may end or prevent a wait whose causes do not say so.
   void note_blocking_others() { chooser_.segment.note_blocking_others(); }
-  void conflict_with_everything() { chooser_.segment.current.writes = ~std::uint64_t{0}; }
+  void conflict_with_everything();
 
   /// A step that reads the clock.
   [[nodiscard]] Nanoseconds read_clock();
@@ -122,6 +126,15 @@ class Scheduler {
   /// Adds a finding for each thread, with what it waits for.
   void explain_waits() const;
 
+  void hand_baton_to(Thread& next, bool is_chosen);
+  void set_clock(Nanoseconds time);
+  [[nodiscard]] unsigned note_decision(std::optional<unsigned> option, unsigned count,
+                                       bool preempts) {
+    return chooser_.note_decision(option, count, preempts);
+  }
+  /// Threads get their ids in the order of these steps.
+  void step_to_start_thread();
+
   Rules left;  ///< What remains of each budget.
 
  private:
@@ -130,7 +143,6 @@ class Scheduler {
   Wake step_and_wait(const Operation& operation, Wait& wait);
   Wake wait_once(const Operation& operation, Wait& wait);
   [[nodiscard]] Thread* starved_thread() const;
-  void hand_baton_to(Thread& next, bool is_chosen);
   void announce(const Operation& operation, unsigned weight);
   void offer_switch(bool preemptible);
   Wake end_wait(const Wait& wait);
@@ -140,7 +152,6 @@ class Scheduler {
   Thread* wake_one_spuriously();
   [[nodiscard]] Nanoseconds next_deadline() const;
   void let_time_pass();
-  void set_clock(Nanoseconds time);
 
   Chooser chooser_;
   List<Thread*> threads_;

@@ -6,6 +6,7 @@
 
 #include "heap.hpp"
 #include "livelock.hpp"
+#include "loops.hpp"
 #include "scheduler.hpp"
 #include "stacks.hpp"
 #include "trace.hpp"
@@ -145,6 +146,14 @@ void check_word(Word& word, Address address, std::uint8_t bytes, Touch touch) {
   }
 }
 
+/// The word's last access was this very read, so nothing can have raced since.
+bool is_repeated(const Word& word, std::uint8_t bytes) {
+  const Access* const last = word.accesses;
+  return last != nullptr && last->pc == self->pc && last->thread == self->id &&
+         last->bytes == bytes && last->touch == Touch::read &&
+         last->epoch == self->clock[self->id] && !tracing();
+}
+
 void remember(Word& word, std::uint8_t bytes, Touch touch) {
   Access* const entry = spare_accesses != nullptr
                             ? std::exchange(spare_accesses, spare_accesses->next)
@@ -168,7 +177,7 @@ void renew_objects(const Word& word, std::uint8_t bytes) {
       object->released.clear();
       object->released_by_readers.clear();
       object->announced.clear();
-      object->size = 0;
+      object->size = object->graph_era = 0;
     }
     object = object->neighbour != word.objects ? object->neighbour : nullptr;
   }
@@ -236,7 +245,12 @@ void access(const volatile void* memory, std::size_t size, Touch touch) {
   if (is_in_heap(start)) check_heap(start, size, verb_for(touch));
   if (is_in_stacks(start) && !self->has_on_stack(start))
     note_borrowing(start, size, verb_for(touch));
-  if (touch == Touch::write) note_progress(start, size);
+  if (is_in_graph && writes(touch)) {
+    note_write_to_stack(start, size);
+    if (!is_atomic(touch) && !self->has_on_stack(start)) forget_loop();
+  } else if (touch == Touch::write) {
+    note_progress(start, size);
+  }
   if (scheduler.is_alone() || self->unchecked != 0) return;
   if (tracing()) watch_prebuilt_code();
 
@@ -250,6 +264,7 @@ void access(const volatile void* memory, std::size_t size, Touch touch) {
     const auto bytes =
         static_cast<std::uint8_t>(((1U << (end - address)) - 1) << address % word_size);
     Word& word = word_at(address);
+    if (touch == Touch::read && is_repeated(word, bytes) && end == start + size) return;
     check_word(word, address, bytes, touch);
     remember(word, bytes, touch);
     if (touch == Touch::write) renew_objects(word, bytes);
@@ -277,6 +292,7 @@ SyncObject& sync_object(const volatile void* memory) {
   if (word.objects == nullptr) {
     object.cause = arena_new<Cause>();
     object.cause->bit = std::uint64_t{1} << (mix(address / word_size, 0) >> 32) % 62;
+    object.cause->word = address & ~(word_size - 1);
     word.objects = object.neighbour = &object;
   } else {
     object.cause = word.objects->cause;

@@ -26,6 +26,7 @@ struct SyncObject {
   VectorClock released_by_readers;
   Stores* stores = nullptr;         ///< Of an atomic.
   std::size_t size = 0;             ///< Of an atomic, while its stores are valid.
+  unsigned graph_era = 0;           ///< In which the graph search has used it, since a plain write.
   VectorClock announced;            ///< Released, by an annotation's word.
   const Cause* carrier = nullptr;   ///< What its announcer wrote next.
   SyncObject* neighbour = nullptr;  ///< The next in the same word, round in a ring.

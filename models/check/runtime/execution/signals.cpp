@@ -110,7 +110,8 @@ void set_action(int signal, const SignalAction& action) {
 }
 
 void step_for_signals() {
-  if ((handled_signals & ~synchronous) == 0 || scheduler.live_threads().size() == 1) return;
+  if ((handled_signals & ~synchronous) == 0 || scheduler.live_threads().size() == 1 || is_in_graph)
+    return;
   scheduler.step({});
   scheduler.depend_on(signalling);
 }

@@ -10,6 +10,7 @@
 #include "call_stack.hpp"
 #include "cause.hpp"
 #include "fibers.hpp"
+#include "graph_steps.hpp"
 #include "spin.hpp"
 #include "vector_clock.hpp"
 
@@ -65,17 +66,20 @@ struct Thread {
   std::uint64_t written = 0;   ///< A hash of its plain writes since it last published any.
   Address last_write = 0;      ///< Not in that hash yet.
   std::size_t last_write_size = 0;
-  std::uint64_t priority = 0;
-  Nanoseconds time = 0;  ///< No later reading of the clock is below it.
+  std::uint64_t next_object = 0;  ///< Its next step's, as in a Footprint.
+  Nanoseconds time = 0;           ///< No later reading of the clock is below it.
   Spin spin;
   StackId waiting_at = 0;
+  GraphThread graph;
 
   // For the memory model.
   VectorClock clock;
   VectorClock fence_released;  ///< Its clock at its last release fence.
   VectorClock fence_acquires;  ///< What its next acquire fence will add.
-  unsigned unchecked = 0;      ///< While not 0, its accesses are in no race.
-  Range own_span{};            ///< What is left of each, in the heap.
+  VectorClock told;            ///< By the call that has ended its wait.
+  Nanoseconds told_time = 0;
+  unsigned unchecked = 0;  ///< While not 0, its accesses are in no race.
+  Range own_span{};        ///< What is left of each, in the heap.
   Range shared_span{};
   Address lent_from = ~Address{0};  ///< The part of its stack that other threads have touched.
   Address lent_to = 0;

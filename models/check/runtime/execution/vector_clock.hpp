@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 
 #include "arena.hpp"
 
@@ -13,6 +14,14 @@ class VectorClock {
  public:
   [[nodiscard]] unsigned size() const { return epochs_.size(); }
   unsigned operator[](unsigned thread) const { return thread < size() ? epochs_[thread] : 0; }
+
+  [[nodiscard]] std::span<const unsigned> epochs() const { return {epochs_.begin(), size()}; }
+  [[nodiscard]] bool includes(const VectorClock& other) const {
+    for (unsigned thread = 0; thread < other.size(); ++thread) {
+      if (other[thread] > (*this)[thread]) return false;
+    }
+    return true;
+  }
 
   void set(unsigned thread, unsigned epoch) {
     while (size() <= thread) epochs_.push_back(0);

@@ -6,6 +6,7 @@
 // thread can see time stand still or go back, and yet two readings do not conflict.
 #include <algorithm>
 
+#include "graph_atomics.hpp"
 #include "livelock.hpp"
 #include "scheduler.hpp"
 #include "trace.hpp"
@@ -39,6 +40,7 @@ void Scheduler::set_clock(Nanoseconds time) {
 }
 
 void Scheduler::set_timer(Timer& timer, Nanoseconds due, Nanoseconds interval) {
+  if (is_in_graph) leave_graph("a timer");
   timer.due = due;
   timer.interval = std::min(interval, never / 4);
   if (std::count(timers_.begin(), timers_.end(), &timer) == 0) timers_.push_back(&timer);
@@ -55,13 +57,14 @@ Nanoseconds Scheduler::next_timer() const {
 
 bool Scheduler::is_held_up_until(Nanoseconds time, const char* action) {
   if (self->spin.is_spinning() || inject(left.timeouts) == 0) return false;
-  set_clock(time);
+  is_in_graph ? graph_advance_clock(time) : set_clock(time);
   record(Role::early_timeout, action);
   return true;
 }
 
 Nanoseconds Scheduler::read_clock() {
   step({.preemptible = !is_alone()});
+  if (is_in_graph) self->time = std::max(self->time, graph_read_clock());
   is_clock_watched_ = is_clock_watched_ || self->spin.is_spinning();
   note_clock_reading();
   // Only the program knows what it compares this reading with. So the time that may pass is long,

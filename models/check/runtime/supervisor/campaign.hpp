@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
-// The search of one program. One launcher goes through every schedule by rising bound, with the
-// models' own search; the others sample.
+// The checking of one program, by three searches that share the launchers' time. The first launcher
+// goes through the schedules by rising bound, which gives short counterexamples. The others sample.
+// All take part in the graph search, which alone can end with every behaviour.
 #pragma once
 
 #include <atomic>
@@ -10,25 +11,11 @@
 #include <mutex>
 #include <optional>
 
-#include "launcher.hpp"
+#include "coverage.hpp"
 #include "options.hpp"
 #include "shared_memory.hpp"
 
 namespace ctlpool::check {
-
-struct Coverage {
-  std::optional<unsigned> bound;  ///< Every schedule with at most so many preemptions has passed.
-  bool exhaustive = false;        ///< And a higher bound would add none.
-  std::uint64_t executions = 0;   ///< Of the systematic search.
-  std::uint64_t samples = 0;
-  unsigned most_threads = 0;
-  bool cut_a_loop = false;
-  bool drew_entropy = false;
-  std::vector<Address> racy_sites;
-  /// By what and which: where it first happened.
-  std::map<std::pair<std::string, std::int64_t>, std::string> gaps;
-  std::string too_long;  ///< Why some execution was stopped, if one was.
-};
 
 class Campaign {
  public:
@@ -48,21 +35,33 @@ class Campaign {
   std::string first_errors;
 
  private:
+  enum Job : std::uint8_t { bounded, sampling, graphs };
+  /// The steps that a launcher has given to each, by the share that each is owed.
+  using Effort = std::array<double, 3>;
+
   void work_side_by_side();
-  void work(Launcher& launcher, bool is_systematic);
+  void work(std::size_t index);
+  [[nodiscard]] std::optional<Job> next_job(std::size_t index, Effort& effort);
+  [[nodiscard]] double share_of_graphs() const;
+  [[nodiscard]] bool wants_graphs() const;
+  [[nodiscard]] bool is_over(bool is_searching) const;
+  void show_progress();
+
   void search_once(Launcher& launcher);
   void sample_once(Launcher& launcher);
-  void end_of_bound();
+  void extend_graph(Launcher& launcher, GraphPass::Share& share);
+  void load(Launcher& launcher, Plan::Mode mode, std::uint64_t seed = 0);
+  /// A failure counts only if it happens in a fresh process too.
+  Verdict execute(Launcher& launcher);
   void check_repeatable(Launcher& launcher);
+
   /// Learns what it can from the launcher's last execution. True if that passed.
-  bool digest(Launcher& launcher, const Verdict& verdict, bool is_sample);
-  void note_trouble(Launcher& launcher, Trouble found, bool is_sample);
+  bool digest(Launcher& launcher, const Verdict& verdict, Job job);
+  void note_trouble(Launcher& launcher, Trouble found, Job job);
   void note_gaps(const Channel& shared);
   void note_places_to_preempt(const Channel& shared);
   /// An execution that has a leak which some other has not, if there now is one.
   [[nodiscard]] std::optional<Script> compare_leaks(const Launcher& launcher);
-  [[nodiscard]] bool is_over(bool is_searching) const;
-  void load(Launcher& launcher, Plan::Mode mode, std::uint64_t seed = 0);
 
   using Clock = std::chrono::steady_clock;
 
@@ -73,15 +72,18 @@ class Campaign {
   mutable std::mutex mutex_;  ///< Guards the public members, and those down to the next comment.
   Clock::time_point deadline_;
   Plan plan_;
+  model::detail::Profile profile_;
+  GraphPass graphs_;
   bool plan_changed_ = false;  ///< There are new places to preempt, so the search must start again.
   bool search_has_stopped_ = false;
+  bool is_too_large_ = false;
+  unsigned next_bound_ = 0;
   std::uint64_t samples_begun_ = 0;
   std::optional<std::map<Address, Script>> usual_leaks_;  ///< Those that every execution has had.
 
-  // These belong to the systematic launcher's thread.
+  // These belong to the first launcher's thread.
   Shared<SystematicSearch>& search_;
-  unsigned next_bound_ = 0;
-  bool is_too_large_ = false;
+  std::optional<Clock::time_point> next_progress_;  ///< On a terminal.
 };
 
 }  // namespace ctlpool::check

@@ -118,6 +118,9 @@ void Launcher::load(const Plan& plan, const Script& script) {
   shared.plan.stays = plan.stays && may_stay_ && !std::exchange(lacks_fibers_, false);
   shared.plan.racy_site_count = static_cast<unsigned>(script.racy_sites.size());
   shared.plan.forbidden_leak = script.forbidden_leak;
+  shared.plan.is_graph = script.of_graph.has_value();
+  shared.plan.loops = script.of_graph.value_or(LoopSites{});
+  if (plan.makes_profile) shared.profile = {};
   if (script.sample) {
     shared.plan.mode = Plan::Mode::sample;
     shared.plan.seed = script.sample->seed;
@@ -214,6 +217,7 @@ Verdict Launcher::verdict(const Watch& watch) const {
   const Result& result = channel_->result;
   const int status = channel_->wait_status;
   if (!watch.stall.empty()) return {watch.is_too_long ? too_long : cannot_check, "", watch.stall};
+  if (result.ending == Result::Ending::blocked) return {blocked};
   if (result.child_has_threads)
     return {cannot_check, "",
             "a process that the program forked starts threads: it follows one process"};
@@ -244,8 +248,10 @@ Script Launcher::script() const {
   Script script{{shared.choices.begin(), shared.choices.begin() + shared.result.choice_count},
                 {shared.racy_sites.begin(), shared.racy_sites.begin() + plan.racy_site_count},
                 plan.forbidden_leak};
-  if (plan.mode == Plan::Mode::sample && script.choices.size() > most_choices_written)
+  if (plan.mode == Plan::Mode::sample && plan.weights.objects == 0 &&
+      script.choices.size() > most_choices_written)
     script.sample = {plan.seed, plan.expected_points, plan.unlocks_matter};
+  if (plan.is_graph) script.of_graph = plan.loops;
   return script;
 }
 

@@ -21,6 +21,7 @@ struct Verdict {
     cannot_check,
     too_long,
     script_misfit,
+    blocked,
     interrupted,
     cut_off,  ///< Its process could not go on with it. The next will.
   };

@@ -54,7 +54,7 @@ std::string checksum_of(const std::string& text) {
 }
 
 /// "12.2-40.1" and its checksum. Between them, each after a plus sign, may be the offset of a racy
-/// instruction, "L" and that of a leak, or "S" and a sample.
+/// instruction, "L" and that of a leak, "S" and a sample, or "G" and the loops of a graph.
 Script parse_script(const std::string& text) {
   const std::string body = text.substr(0, text.rfind('_'));
   const std::invalid_argument bad("'" + text + "' is not a schedule, or has been cut short");
@@ -76,6 +76,9 @@ Script parse_script(const std::string& text) {
       Script::Sample& sample = script.sample.emplace(Script::Sample{});
       fields >> mark >> sample.seed >> mark >> sample.expected_points >> mark >>
           sample.unlocks_matter;
+    } else if (part.starts_with('G')) {
+      LoopSites& loops = script.of_graph.emplace();
+      fields >> mark >> loops.all >> mark >> loops.endless >> mark >> loops.rounds;
     } else if (part.starts_with('L') && fields >> mark >> offset) {
       script.forbidden_leak = program_base() + offset;
     } else if (fields >> offset) {
@@ -125,6 +128,8 @@ Options parse_options(const std::string& text) {
       options.rules.allow_races = true;
     } else if (flag == "--allow-leaks") {
       options.allow_leaks = true;
+    } else if (flag == "--exhaustive") {
+      options.only_graphs = true;
     } else if (flag == "--unfold") {
       options.unfold = true;
     } else if (const std::size_t equals = flag.find('='); equals != std::string::npos) {
@@ -135,6 +140,9 @@ Options parse_options(const std::string& text) {
       set_option(options, flag, value);
     }
   }
+  if (options.only_graphs && (options.preemptions || options.samples))
+    throw std::invalid_argument(
+        "--exhaustive is a goal of its own: drop --preemptions and --samples");
   return options;
 }
 
@@ -154,6 +162,8 @@ std::string replay_options(const Rules& rules, const Script& script) {
   if (script.forbidden_leak != 0) body << "+L" << script.forbidden_leak - program_base();
   if (const auto& sample = script.sample)
     body << "+S" << sample->seed << '-' << sample->expected_points << '-' << sample->unlocks_matter;
+  if (const auto& loops = script.of_graph)
+    body << "+G" << loops->all << '-' << loops->endless << '-' << loops->rounds;
   return out.str() + "--replay " + body.str() + checksum_of(body.str());
 }
 

@@ -23,6 +23,7 @@ struct Script {
   std::vector<Address> racy_sites;
   Address forbidden_leak = 0;
   std::optional<Sample> sample{};
+  std::optional<LoopSites> of_graph{};  ///< Its choices are those of the graph search.
 
   [[nodiscard]] unsigned preemptions() const;
 };
@@ -37,6 +38,7 @@ struct Options {
   unsigned memory = 0;  ///< In MiB, for each execution. 0: by the size of the machine.
   bool allow_leaks = false;
   bool unfold = false;
+  bool only_graphs = false;
   std::optional<Script> replay;
 };
 

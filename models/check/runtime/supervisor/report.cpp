@@ -4,10 +4,7 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "imports.hpp"
-#include "modules.hpp"
 #include "story.hpp"
-#include "supervisor.hpp"
 
 namespace ctlpool::check {
 namespace {
@@ -23,61 +20,6 @@ constexpr const char* how_to_shrink =
 std::string variable(const char* name) {
   const char* const value = std::getenv(name);
   return value != nullptr ? value : "";
-}
-
-/// "41,000 sampled schedules"
-std::string counted(std::uint64_t count, const std::string& thing) {
-  std::string digits = std::to_string(count);
-  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
-  return digits + ' ' + thing + (count == 1 ? "" : "s");
-}
-
-std::string what_was_covered(const Coverage& coverage) {
-  const std::string samples = counted(coverage.samples, "sampled schedule");
-  if (!coverage.bound) {
-    return samples + ", not exhaustive (and " + counted(coverage.executions, "execution") +
-           " of a search that completed no bound)";
-  }
-  const std::string within =
-      coverage.exhaustive ? "" : " within " + counted(*coverage.bound, "preemption");
-  return "every schedule" + within + " (" + counted(coverage.executions, "execution") + "), and " +
-         samples + (coverage.exhaustive ? "" : "; not exhaustive beyond that bound");
-}
-
-std::string what_was_not(const Coverage& coverage, const Rules& rules) {
-  std::string text = "\nA schedule has at most " + counted(rules.timeouts, "early time-out") +
-                     ", " + counted(rules.spurious, "spurious wake-up") + " and " +
-                     counted(rules.stale_reads, "stale read") + ". Each counts as a preemption.";
-  text += rules.faults != 0 ? "\nSo does each of at most " + counted(rules.faults, "failure") +
-                                  " of malloc, of pthread_create or with EINTR."
-                            : "\nNo malloc or pthread_create failed: --faults tries that.";
-  text +=
-      "\nNo load saw a store that had not run, and stores took effect in the order in which they "
-      "ran.";
-  if (coverage.most_threads == 1) text += "\nThe program started no thread.";
-  if (coverage.cut_a_loop)
-    text += "\nSpins and long runs were cut short: only samples preempt every round of them.";
-  if (!coverage.racy_sites.empty()) {
-    text += "\nData races were allowed, and " + counted(coverage.racy_sites.size(), "instruction") +
-            " raced.";
-  }
-  if (coverage.drew_entropy)
-    text += "\nThe program draws random numbers: only those that came up were tried.";
-  for (const auto& [gap, place] : coverage.gaps) {
-    text += '\n' + gap.first + (gap.second >= 0 ? ' ' + std::to_string(gap.second) : "") + ", " +
-            place + '.';
-  }
-  std::string calls;
-  for (const std::string& call : unmodelled_calls()) calls += (calls.empty() ? "" : ", ") + call;
-  if (!calls.empty())
-    text += "\nIt may call these, whose use of memory is not seen: " + calls + '.';
-  if (!is_built_by_wrappers)
-    text += "\nOf inline assembly, only locked instructions are seen: ctlpool-cc shows the rest.";
-  text += "\nAtomics and plain accesses are seen only in code compiled for the checker";
-  for (const Module& module : loaded_modules()) {
-    if (module.author == Author::prebuilt) text += ", not in " + module.name();
-  }
-  return text + '.';
 }
 
 /// Keeps the last rows, and those around each switch of threads; or if those are many, around each
@@ -125,7 +67,10 @@ void focus_on_switches(Channel& shared, Plan& plan) {
   plan.first_traced_event = events - std::min<std::uint64_t>(events, last_events);
 }
 
-std::string how_minimal(unsigned preemptions, const Coverage& coverage) {
+std::string how_minimal(const Script& script, const Coverage& coverage) {
+  if (script.of_graph)
+    return "\nThe search of every behaviour found this schedule, which may not be the shortest.";
+  const unsigned preemptions = script.preemptions();
   const std::string text = "\nThis schedule has " + counted(preemptions, "preemption");
   if (preemptions == 0 || coverage.bound >= preemptions - 1)
     return text + ", the fewest that can fail.";
@@ -164,7 +109,10 @@ int Report::of_campaign(const Campaign& campaign) {
   const Coverage& coverage = campaign.coverage;
   if (coverage.bound)
     evidence_.bounds.emplace(evidence_.bounds.begin(), "preemptions", *coverage.bound);
-  evidence_.counts = {{"executions", coverage.executions}, {"random_executions", coverage.samples}};
+  evidence_.counts = {{"executions", coverage.executions},
+                      {"random_executions", coverage.samples},
+                      {"graph_executions", coverage.graph.executions},
+                      {"blocked_executions", coverage.graph.blocked}};
   if (!campaign.trouble) return pass(campaign);
   const Trouble& trouble = *campaign.trouble;
   if (trouble.is_unrepeatable || trouble.verdict.kind == Verdict::Kind::script_misfit)
@@ -191,19 +139,22 @@ int Report::of_replay() {
 }
 
 int Report::pass(const Campaign& campaign) {
-  const std::string covered = what_was_covered(campaign.coverage);
+  const std::string covered = campaign.coverage.headline();
   const Coverage& coverage = campaign.coverage;
   const bool has_goal = options_.preemptions || options_.samples;
   if (!coverage.too_long.empty()) return cannot_check(coverage.too_long + how_to_shrink);
-  if (!has_goal && !coverage.bound && coverage.samples < least_samples)
+  if (!has_goal && !options_.only_graphs && !coverage.bound && !coverage.is_complete() &&
+      coverage.samples < least_samples)
     return cannot_check("the search barely ran: no bug was found in " + covered + how_to_shrink);
+  if (options_.only_graphs && !campaign.met_goals())
+    return cannot_check("not every behaviour was covered" + coverage.shortfall());
   if (has_goal && !campaign.met_goals()) {
     return cannot_check(
         "--seconds ran out before the --preemptions or --samples asked for\nno bug was found in " +
         covered);
   }
   pass_on(campaign.first_output, campaign.first_errors);
-  evidence_.note = covered + what_was_not(campaign.coverage, options_.rules);
+  evidence_.note = covered + coverage.limits(options_.rules);
   std::cerr << "pass " << evidence_.name << ": " << model::indented(evidence_.note) << '\n';
   return conclude(0);
 }
@@ -217,7 +168,7 @@ int Report::bug(const Trouble& trouble, const Coverage& coverage) {
               << trouble.verdict.message << '\n';
     return unrepeatable(trouble.script);
   }
-  return tell_bug(again, how_minimal(trouble.script.preemptions(), coverage));
+  return tell_bug(again, how_minimal(trouble.script, coverage));
 }
 
 int Report::tell_bug(const Verdict& verdict, const std::string& minimality) {

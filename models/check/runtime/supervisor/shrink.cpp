@@ -8,7 +8,7 @@ namespace ctlpool::check {
 
 void shrink(Launcher& launcher, const Rules& rules, Trouble& trouble,
             const std::atomic<bool>& interrupt) {
-  if (trouble.script.sample) return;
+  if (trouble.script.sample || trouble.script.of_graph) return;
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(3);
   const auto size_of = [](const Script& script) {
     return std::pair(script.preemptions(), script.choices.size());

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 #include <cstdio>
-#include <cstdlib>
 #include <string_view>
 #include <vector>
 
@@ -10,12 +9,6 @@ void together(std::initializer_list<Body> bodies) {
   std::vector<std::thread> threads;
   for (const Body& body : bodies) threads.emplace_back(body);
   for (std::thread& thread : threads) thread.join();
-}
-
-void note_outcome(const std::string& outcome) {
-  std::FILE* const file = std::fopen(std::getenv("OUTCOMES"), "a");
-  std::fprintf(file, "%s\n", outcome.c_str());
-  std::fclose(file);
 }
 
 int main(int count, char** arguments) {

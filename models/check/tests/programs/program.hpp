@@ -34,5 +34,3 @@ using Body = std::function<void()>;
 
 /// Runs each on a thread of its own, and waits for them.
 void together(std::initializer_list<Body> bodies);
-/// Appends a line to the file $OUTCOMES, which so gathers the results of all executions.
-void note_outcome(const std::string& outcome);

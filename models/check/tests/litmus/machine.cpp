@@ -1,29 +1,17 @@
 // SPDX-License-Identifier: MIT
-// The litmus tests of the C++ memory model. $LITMUS has one, as threads separated by '|':
-//
-//   "Wx1:rel Ry:acq | Wy1:rel Rx:acq"
-//
-// W stores, R loads, A adds, C is a CAS from 0, F a fence; L and U lock and unlock, T tries to
-// lock, P waits on the lock's condition for a while and N notifies it. The outcome is what each R,
-// A, C, T and P returned, in the order written, and then the last values of x and y.
+// machine CODE [FILE]: runs a litmus test, and adds its outcome to the file.
 #include <array>
-#include <atomic>
 #include <condition_variable>
-#include <cstdlib>
+#include <fstream>
 #include <mutex>
-#include <sstream>
-#include <vector>
+#include <thread>
 
-#include "program.hpp"
+#include "code.hpp"
 
 namespace {
 
-struct Instruction {
-  char operation;
-  std::size_t place;
-  int operand;
-  std::memory_order order;
-};
+using litmus::Instruction;
+using namespace std::chrono_literals;
 
 struct Machine {
   struct alignas(8) Place {
@@ -39,6 +27,9 @@ struct Machine {
     Place& place = places.at(index);
     int seen = 0;
     if (operation == 'R') return place.value.load(order);
+    while (operation == 'S') {
+      if (const int value = place.value.load(order)) return value;
+    }
     if (operation == 'A') return place.value.fetch_add(operand, order);
     if (operation == 'C')
       return place.value.compare_exchange_strong(seen, operand, order) ? 0 : seen;
@@ -56,22 +47,10 @@ struct Machine {
   }
 };
 
-Instruction parse_instruction(const std::string& word) {
-  const std::memory_order order = word.ends_with(":rlx")   ? std::memory_order_relaxed
-                                  : word.ends_with(":acq") ? std::memory_order_acquire
-                                  : word.ends_with(":rel") ? std::memory_order_release
-                                  : word.ends_with(":ar")  ? std::memory_order_acq_rel
-                                                           : std::memory_order_seq_cst;
-  if (word[0] == 'F') return {'F', 0, 0, order};
-  return {word[0], static_cast<std::size_t>(word[1] - 'x'), std::atoi(word.c_str() + 2), order};
-}
+}  // namespace
 
-PROGRAM(litmus) {
-  std::vector<std::vector<Instruction>> code(1);
-  std::istringstream text(std::getenv("LITMUS"));
-  for (std::string word; text >> word;) {
-    word == "|" ? (void)code.emplace_back() : code.back().push_back(parse_instruction(word));
-  }
+int main(int count, char** arguments) {
+  const litmus::Code code = litmus::parse(arguments[1]);
   Machine machine;
   std::vector<std::string> results(code.size());
   std::vector<std::thread> threads;
@@ -88,8 +67,7 @@ PROGRAM(litmus) {
     threads[thread].join();
     outcome.insert(0, results[thread]);
   }
-  note_outcome(outcome + '/' + std::to_string(machine.places[0].value) +
-               std::to_string(machine.places[1].value));
+  outcome +=
+      '/' + std::to_string(machine.places[0].value) + std::to_string(machine.places[1].value);
+  if (count > 2) std::ofstream(arguments[2], std::ios::app) << outcome + '\n';
 }
-
-}  // namespace
