@@ -23,6 +23,11 @@ add_bench(moodycamel pools/moodycamel.cpp)
 add_bench(asio pools/asio.cpp)
 add_bench(tbb pools/tbb.cpp TBB::tbb)
 
+# checker/compare.py builds these itself. The target is for the lint.
+add_library(checker_programs OBJECT EXCLUDE_FROM_ALL checker/locks.cpp checker/googletest.cpp
+                                                     checker/pool.cpp)
+target_link_libraries(checker_programs PRIVATE ctlpool::ctlpool ctlpool_warnings)
+
 # Debian has neither of these. They join in when CMAKE_PREFIX_PATH leads to them.
 find_path(TASKFLOW_INCLUDE taskflow/taskflow.hpp)
 if(TASKFLOW_INCLUDE)

@@ -68,8 +68,11 @@ check_with() {
   [[ -x $prefix/bin/${2%% *} ]] || from_conda "${*:3}" "$prefix" "install ${*:3} in $prefix"
   export CTLPOOL_CHECK_CACHE=$build/check PROGRAMS=$prefix/programs
   echo "== Building $PROGRAMS"
-  CTLPOOL_CXX="'$prefix'/bin/$2" "$root/models/check/bin/ctlpool-c++" -std=c++23 "$tests"/programs/*.cpp \
-    -o "$PROGRAMS" || return
+  local -x CTLPOOL_CXX="'$prefix'/bin/$2"
+  local wrapper=("$root/models/check/bin/ctlpool-c++" -std=c++23)
+  "${wrapper[@]}" "$tests"/programs/*.cpp -o "$PROGRAMS" &&
+    "${wrapper[@]}" -O1 "$tests/litmus/machine.cpp" -o "$prefix/ctlpool_litmus" &&
+    c++ -std=c++20 -O2 "$tests/litmus/rc11.cpp" -o "$prefix/ctlpool_rc11" || return
   $compile_only || { python3 "$tests/test_twins.py" && python3 "$tests/test_litmus.py"; }
 }
 

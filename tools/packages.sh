@@ -9,7 +9,7 @@ tsan_packages=("${build_packages[@]}" clang=clang++ 'libclang-rt-dev=<sanitizer/
 verify_packages=(
   "${tsan_packages[@]}" llvm=llvm-cov clang-tools=clang-query 'catch2=<catch2/catch.hpp>'
   'librapidcheck-dev=<rapidcheck.h>' 'libasio-dev=<asio.hpp>' relacy-dev=RELACY z3=z3
-  cvc5=cvc5 binutils=addr2line python3-tomli=TOML
+  cvc5=cvc5 binutils=objdump 'libdw-dev=<elfutils/libdw.h>' python3-tomli=TOML
 )
 test_packages=(
   "${verify_packages[@]}" 'prometheus-cpp-dev=<prometheus/registry.h>' git=git pkgconf=pkg-config
@@ -18,7 +18,7 @@ test_packages=(
 bazel_packages=(
   bazel-platforms=/usr/share/bazel/tools/platforms bazel-rules-cc=/usr/share/bazel/rules/cc
 )
-check_packages=('g++=c++' python3=python3 binutils=addr2line)
+check_packages=('g++=c++' python3=python3 binutils=objdump 'libdw-dev=<elfutils/libdw.h>')
 bench_packages=(
   "${build_packages[@]}" 'libbenchmark-dev=<benchmark/benchmark.h>' 'libtbb-dev=<tbb/task_arena.h>'
   'libasio-dev=<asio.hpp>' 'libconcurrentqueue-dev=<concurrentqueue/concurrentqueue.h>'

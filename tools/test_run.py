@@ -46,7 +46,7 @@ case $2 in g++) echo "  Candidate: (none)" ;; python3) ;; *) echo "  Candidate: 
 """
 APT_GET = """#!/bin/sh
 echo "mock $*"
-[ "$4" = update ] || { /bin/cp "$0" bin/c++ && /bin/cp "$0" bin/addr2line; }
+[ "$4" = update ] || { /bin/cp "$0" bin/c++ && /bin/cp "$0" bin/objdump; }
 """
 
 

@@ -48,7 +48,7 @@ def build_runtime(compiler: Compiler, flags: list[str], library: Path) -> None:
     unfinished = library.with_name("unfinished")
     link = partial(compiler.run, *flags, "-shared", *objects, FLAGS["runtime_link"],
                    f"-Wl,-soname,{library.name}", "-o", unfinished)
-    failure = "the runtime does not compile: it needs Linux, glibc 2.34 and C++20"
+    failure = "the runtime does not compile: it needs Linux, glibc 2.34, libdw-dev and C++20"
     run_side_by_side(jobs, failure)
     run_side_by_side([link], failure)
     unfinished.rename(library)

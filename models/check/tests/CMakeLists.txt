@@ -3,7 +3,7 @@
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-set(programs c_library files library locks main memory misuse orders signals time uncheckable)
+set(programs c_library files graphs library locks main memory misuse orders signals time uncheckable)
 list(TRANSFORM programs REPLACE ".+" "programs/\\0.cpp")
 add_executable(ctlpool_check_programs ${programs})
 target_link_libraries(ctlpool_check_programs PRIVATE ctlpool::check ctlpool_warnings)

@@ -12,7 +12,7 @@ from running import run
 
 MACHINE = Path(os.environ["PROGRAMS"]).with_name("ctlpool_litmus")
 RC11 = MACHINE.with_name("ctlpool_rc11")
-SEEDS = range(2000 if os.environ.get("CTLPOOL_DEEP") else 40)
+SEEDS = range(2000 if os.environ.get("CTLPOOL_DEEP") else 120)
 
 ONLY_GRAPHS = "--exhaustive"
 ALLOWED, FORBIDDEN = True, False

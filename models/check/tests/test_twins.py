@@ -1,9 +1,13 @@
 # SPDX-License-Identifier: MIT
 """Each buggy program fails for its reason and at its marked lines, and its right twin passes."""
 
+import json
 import os
 import re
+import subprocess
+import tempfile
 import unittest
+from pathlib import Path
 
 from running import HERE, Run, check, run
 
@@ -87,6 +91,10 @@ BUGS = {
     "pipe_closed_under_its_reader": "NoDeadlock",
     "loop_with_poll": "NoDeadlock",
     "loop_with_select": "NoDeadlock",
+    "both_claims_stand": "AssertionsHold.*BEFORE an earlier store",
+    "sleeps_after_a_long_spin": "NoDeadlock",
+    "counts_its_rounds": "AssertionsHold",
+    "spins_for_a_sleeper": RACE,
     "loop_with_epoll": "NoDeadlock",
     "loop_with_epoll_pwait2": "NoDeadlock",
     "socket_hands_over": f"{RACE}.*payload",
@@ -177,7 +185,7 @@ class Twins(unittest.TestCase):
     def test_every_program_is_tested(self) -> None:
         listed = check("").stdout.partition("pass ")[0].split()
         self.assertEqual(set(listed), {*BUGS, *REFUSALS, "long_loop", "prints_at_length",
-                                       "calls_the_unknown"})
+                                       "calls_the_unknown", "shares_nothing", "starts_afresh"})
 
     def test_buggy_twins_fail(self) -> None:
         for name, pattern in BUGS.items():
@@ -234,16 +242,39 @@ class Twins(unittest.TestCase):
                 self.expect(check(f"{GOALS} {option}", name, "buggy"), 0, " 0 (early|spur|stale)")
 
     def test_a_pass_says_what_it_covered(self) -> None:
-        self.expect(check("--preemptions 0 --samples 0", "racy_counter", "right"), 0,
-                    "every schedule within 0 preemptions.*not exhaustive")
-        self.expect(check("", "racy_counter", "right"), 0, r"every schedule \(")
+        self.expect(check("--preemptions 0 --samples 0", "loop_with_poll", "right"), 0,
+                    "every schedule within 0 preemptions.*not exhaustive.*cannot follow files")
+        self.expect(check("", "racy_counter", "right"), 0, r"every schedule \([^\n]*\n  Load buff")
+        self.expect(check("", "shares_nothing"), 0, r"every schedule \(1 execution\)")
+        self.expect(check("", "counts_its_rounds"), 0, r"every schedule \(21 executions\)")
+        self.expect(check("--exhaustive", "sleeps_after_a_long_spin"), 0, "but for the late rounds")
+        self.expect(check("--exhaustive", "loop_with_poll"), 2, "not every behaviour")
+
+    def test_executions_share_a_process_and_nothing_else(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            result = check("--samples 2000", "starts_afresh", CTLPOOL_EVIDENCE_DIR=folder)
+            self.expect(result, 0, "pass")
+            counts = json.loads(next(Path(folder).iterdir()).read_text())["counts"]
+        self.assertLess(counts["processes"], counts["random_executions"] / 20)
+
+    def test_a_terminal_shows_progress(self) -> None:
+        reader, terminal = os.openpty()
+        with subprocess.Popen([os.environ["PROGRAMS"], "barrier_phase_missed"], stderr=terminal,
+                              env={"CTLPOOL_CHECK": "--seconds 900 --samples 4000000000",
+                                   "PATH": os.environ["PATH"]}) as process:
+            shown = b""
+            while b" of about " not in shown and process.poll() is None:
+                shown += os.read(reader, 1000)
+            process.kill()
+        self.assertRegex(shown.decode(), r"\r[\d,]+ samples.* executions of about \d")
 
     def test_a_goal_that_is_not_reached_is_no_pass(self) -> None:
         self.expect(check("--seconds 0.2 --preemptions 9", "barrier_phase_missed"), 2, "ran out")
 
     def test_the_printed_command_replays_the_failure(self) -> None:
         for name in ("lost_update", "dekker_needs_seq_cst", "barrier_phase_missed",
-                     "loser_leaks_its_table", "fault_in_malloc", "stress_of_the_usual_size"):
+                     "loser_leaks_its_table", "fault_in_malloc", "stress_of_the_usual_size",
+                     "both_claims_stand", "sleeps_after_a_long_spin"):
             with self.subTest(name):
                 found = check(f"{OPTIONS.get(name, GOALS)} --samples 5000", name, "buggy").stdout
                 again = run("sh", "-c", found.split("Replay: ")[1], PADDING="x" * 1000,

@@ -71,6 +71,7 @@ void Campaign::run(const Verdict& of_first) {
     work_side_by_side();
   } while (!interrupt_ && !is_over(false));  // a last sample may have shown new places to preempt
   coverage.graph = graphs_.best();
+  for (const Launcher& launcher : launchers_) coverage.processes += launcher.processes;
   if (next_progress_) std::cerr << "\r\x1b[K";
 }
 

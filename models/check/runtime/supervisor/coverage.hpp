@@ -16,6 +16,7 @@ struct Coverage {
   bool is_bound_enough = false;   ///< And a higher one would add none.
   std::uint64_t executions = 0;   ///< Of that search.
   std::uint64_t samples = 0;
+  std::uint64_t processes = 0;
   GraphCoverage graph;
   unsigned most_threads = 0;
   bool cut_a_loop = false;

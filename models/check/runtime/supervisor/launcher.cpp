@@ -144,6 +144,7 @@ void Launcher::wake_or_fork() {
     shared.to_supervisor.take();
     shared.wait_status = 0;
   }
+  ++processes;
   shared.ended = false;
   shared.to_launcher.pass();
 }

@@ -68,7 +68,8 @@ class Launcher {
   /// Of the last execution, with the racy sites that it began with.
   [[nodiscard]] Script script() const;
 
-  ScratchFile output;  ///< These two are written under Plan::keeps_output.
+  std::uint64_t processes = 0;  ///< That it has started.
+  ScratchFile output;           ///< These two are written under Plan::keeps_output.
   ScratchFile errors;
 
  private:

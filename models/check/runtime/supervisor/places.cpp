@@ -7,10 +7,8 @@
 #include <cstdlib>
 #include <memory>
 #include <set>
-#include <sstream>
 
 #include "modules.hpp"
-#include "system.hpp"
 
 namespace ctlpool::check {
 namespace {
@@ -54,13 +52,6 @@ std::string plain_name(const std::string& symbol) {
 
 }  // namespace
 
-std::string SourceLine::short_file() const { return file.substr(file.rfind('/') + 1); }
-
-std::string SourceLine::text() const {
-  return line == 0 ? "a place with no debug information"
-                   : short_file() + ':' + std::to_string(line);
-}
-
 std::string Place::text() const {
   return (library_call.empty() ? "" : "in " + library_call + "() ") + "at " + line().text();
 }
@@ -72,35 +63,11 @@ Places::Places(const Channel& shared, const std::vector<StackId>& wanted, bool u
   for (StackId stack : wanted) {
     for (; stack != 0; stack = stacks_[stack].caller) pcs.insert(stacks_[stack].pc);
   }
-  std::map<std::pair<std::string, Address>, std::vector<Address>> by_module;
   for (const Address pc : pcs) {
     const Module module = module_at(pc - 1);
-    if (module.is_users()) by_module[{module.path, module.base}].push_back(pc);
+    if (module.is_users()) lines_[pc] = DebugInfo::of(module).lines_at(pc - 1);
     if (!module.symbol.empty() && !module.is_users() && !module.symbol.starts_with("__tsan")) {
       lines_[pc] = {{plain_name(module.symbol), "", 0}};
-    }
-  }
-  for (const auto& [module, its_pcs] : by_module) look_up(module.first, module.second, its_pcs);
-}
-
-// For each address it prints that address, and then two lines for each function inlined there.
-void Places::look_up(const std::string& path, Address base, const std::vector<Address>& pcs) {
-  std::vector<std::string> command{"addr2line", "--addresses", "--functions", "--inlines",
-                                   "--exe=" + path};
-  for (const Address pc : pcs) {
-    std::ostringstream call;
-    call << std::hex << pc - 1 - base;
-    command.push_back(call.str());
-  }
-  std::istringstream in(output_of(command));
-  Address pc = 0;
-  for (std::string function, where; std::getline(in, function);) {
-    if (function.starts_with("0x")) {
-      pc = std::stoull(function, nullptr, 16) + base + 1;
-    } else if (std::getline(in, where)) {
-      const std::size_t colon = where.rfind(':');
-      const auto line = static_cast<unsigned>(std::atoi(where.c_str() + colon + 1));
-      lines_[pc].push_back({plain_name(function), where.substr(0, colon), line});
     }
   }
 }

@@ -1,24 +1,14 @@
 // SPDX-License-Identifier: MIT
-// From call stacks to the user's lines, by binutils' addr2line.
+// From call stacks to the user's lines.
 #pragma once
 
 #include <map>
 #include <string>
 #include <vector>
 
-#include "../channel.hpp"
+#include "debug_info.hpp"
 
 namespace ctlpool::check {
-
-struct SourceLine {
-  std::string function;
-  std::string file;
-  unsigned line = 0;
-
-  [[nodiscard]] std::string short_file() const;
-  /// "pool.hpp:12"
-  [[nodiscard]] std::string text() const;
-};
 
 struct Place {
   std::vector<SourceLine> lines;  ///< Innermost first, without the standard library's.
@@ -40,8 +30,6 @@ class Places {
   [[nodiscard]] Place at(StackId stack) const;
 
  private:
-  void look_up(const std::string& path, Address base, const std::vector<Address>& pcs);
-
   bool unfolds_;
   std::vector<StackNode> stacks_;
   std::map<Address, std::vector<SourceLine>> lines_;  ///< Innermost first, if inlined.

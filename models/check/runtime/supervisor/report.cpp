@@ -112,7 +112,8 @@ int Report::of_campaign(const Campaign& campaign) {
   evidence_.counts = {{"executions", coverage.executions},
                       {"random_executions", coverage.samples},
                       {"graph_executions", coverage.graph.executions},
-                      {"blocked_executions", coverage.graph.blocked}};
+                      {"blocked_executions", coverage.graph.blocked},
+                      {"processes", coverage.processes}};
   if (!campaign.trouble) return pass(campaign);
   const Trouble& trouble = *campaign.trouble;
   if (trouble.is_unrepeatable || trouble.verdict.kind == Verdict::Kind::script_misfit)

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "modules.hpp"
+#include "variables.hpp"
 
 namespace ctlpool::check {
 namespace {
@@ -22,6 +23,21 @@ void name_as_call(model::Step& step, const std::string& call, std::size_t count)
   if (count > 1) step.action += ", " + std::to_string(count) + " steps";
   if (call.empty()) step = {step.thread, step.action, "", 0, ""};
   step.routine = false;
+}
+
+std::string variable_name(const Origin& origin) {
+  if (origin.kind == Origin::Kind::global) {
+    const Module module = module_at(origin.address);
+    if (!module.is_users() && !module.path.empty()) return "a system library's own state";
+    return global_at(origin.address);
+  }
+  for (const Local& local : origin.locals) {
+    if (local.function == 0) break;
+    std::string name = origin.kind == Origin::Kind::stack ? local_at(local)
+                                                          : member_through(local, origin.address);
+    if (!name.empty()) return name;
+  }
+  return "";
 }
 
 }  // namespace
@@ -46,29 +62,6 @@ std::vector<std::string> Story::thread_names() const {
   std::vector<std::string> names;
   for (unsigned thread = 0; thread < thread_count_; ++thread) names.push_back(thread_name(thread));
   return names;
-}
-
-const Variables& Story::variables_at(Address address) {
-  const Module module = module_at(address);
-  const std::string path = module.is_users() ? module.path : "/dev/null";
-  return variables_.try_emplace(path, path, module.base).first->second;
-}
-
-std::string Story::variable_name(const Origin& origin) {
-  if (origin.kind == Origin::Kind::global) {
-    const Module module = module_at(origin.address);
-    if (!module.is_users() && !module.path.empty()) return "a system library's own state";
-    return variables_at(origin.address).global_at(origin.address);
-  }
-  for (const Local& local : origin.locals) {
-    if (local.function == 0) break;
-    const Variables& variables = variables_at(local.function);
-    std::string name = origin.kind == Origin::Kind::stack
-                           ? variables.local_at(local)
-                           : variables.member_through(local, origin.address);
-    if (!name.empty()) return name;
-  }
-  return "";
 }
 
 // One use of an object may give its name where another does not.

@@ -8,7 +8,6 @@
 
 #include "../../../engine/counterexample.hpp"
 #include "places.hpp"
-#include "variables.hpp"
 
 namespace ctlpool::check {
 
@@ -29,8 +28,6 @@ class Story {
 
  private:
   [[nodiscard]] std::vector<StackId> stacks_in_use() const;
-  const Variables& variables_at(Address address);
-  std::string variable_name(const Origin& origin);
   void name_objects();
   std::string sentence(const Event& event);
   std::string with_callers(const Event& event);
@@ -46,7 +43,6 @@ class Story {
   std::vector<Event> findings_;
   Event entropy_;
   Places places_;
-  std::map<std::string, Variables> variables_;
   std::map<Address, std::string> names_;
 };
 
