@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .entries import PROMISES, Check, caught_a_bug, full_name
-from summaries import HEADINGS, headline, reason, row
+from .summaries import HEADINGS, headline, reason, row
 
 MARKS = {"pass": "✓", "fail": "✗", "skipped": "–"}
 STEPS_SHOWN = 40  # Of a longer counterexample, the earlier steps are folded away.
