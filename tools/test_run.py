@@ -45,6 +45,7 @@ APT_CACHE = """#!/bin/sh
 case $2 in g++) echo "  Candidate: (none)" ;; python3) ;; *) echo "  Candidate: 1:2.3" ;; esac
 """
 APT_GET = """#!/bin/sh
+[ "$1" = -x ] && exit
 echo "mock $*"
 [ "$4" = update ] || { /bin/cp "$0" bin/c++ && /bin/cp "$0" bin/objdump; }
 """
@@ -169,7 +170,7 @@ class RunTest(ProbeProject):
 
         # This release has no package g++, but another brings the compiler; nothing brings python3.
         self.write("bin/apt-get", APT_GET)
-        self.assertRegex(self.expect(2, "check"), "--no-install-recommends binutils\n"
+        self.assertRegex(self.expect(2, "check"), "--no-install-recommends binutils libdw-dev\n"
                                                   ".*please install .* packages: python3\n")
 
     def test_sanitizers_run_at_fixed_addresses(self) -> None:

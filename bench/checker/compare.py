@@ -10,7 +10,8 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
-PROGRAMS = {"locks": [], "googletest": ["-lgtest_main", "-lgtest"], "pool": []}
+PROGRAMS: dict[str, list[str]] = {
+    "locks": [], "googletest": ["-lgtest_main", "-lgtest"], "pool": []}
 COUNTS = ("executions", "random_executions", "graph_executions")
 
 
@@ -29,7 +30,8 @@ def main() -> None:
     parser.add_argument("--against", default="8ba2890", metavar="COMMIT")
     parser.add_argument("--rounds", type=int, default=3, choices=range(1, 100), metavar="N")
     arguments = parser.parse_args()
-    archive = subprocess.run(["git", "archive", arguments.against], cwd=ROOT, stdout=subprocess.PIPE)
+    archive = subprocess.run(["git", "archive", arguments.against], cwd=ROOT,
+                             stdout=subprocess.PIPE)
     if archive.returncode != 0:
         parser.error(f"this checkout has no commit '{arguments.against}'")
     earlier = arguments.build / f"at-{arguments.against}"
@@ -40,7 +42,7 @@ def main() -> None:
     for program in PROGRAMS:
         rounds = [(rate(earlier, earlier / "build", program), rate(ROOT, arguments.build, program))
                   for _ in range(arguments.rounds)]
-        before, now = map(statistics.median, zip(*rounds))
+        before, now = (statistics.median(pair[side] for pair in rounds) for side in (0, 1))
         print(f"| {program} | {before:,.0f} | {now:,.0f} | {now / before:.1f}x |", flush=True)
 
 

@@ -35,7 +35,7 @@ RUNTIME_OPTIONS = {
 RUNTIME_SWITCHES = {
     "--allow-races": "a data race is a place to switch threads, not a failure",
     "--allow-leaks": "a leak that only some schedules have is no failure",
-    "--exhaustive": "give all the time to the search of every behaviour; if it does not end, exit 2",
+    "--exhaustive": "run only the search of every behaviour; if it does not end, exit 2",
     "--unfold": "show each step inside ctlpool and installed libraries",
 }
 

@@ -21,10 +21,11 @@ function(ctlpool_define_check here)
   add_library(ctlpool::check INTERFACE IMPORTED GLOBAL)
   target_link_libraries(ctlpool::check INTERFACE ctlpool_check)
   target_include_directories(ctlpool_check SYSTEM INTERFACE "${here}/include")
-  string(REGEX REPLACE "[][*]" "?" pattern "${here}")  # a glob takes brackets for a pattern
+  cmake_path(GET here PARENT_PATH models)
+  string(REGEX REPLACE "[][*]" "?" pattern "${models}")  # a glob takes brackets for a pattern
   foreach(folder execution calls system supervisor engine)
-    file(GLOB sources CONFIGURE_DEPENDS "${pattern}/runtime/${folder}/*.cpp"
-         "${pattern}/../${folder}/*.cpp")
+    file(GLOB sources CONFIGURE_DEPENDS "${pattern}/check/runtime/${folder}/*.cpp"
+         "${pattern}/${folder}/*.cpp")
     string(JSON level GET "${flags}" folders ${folder})
     add_library(ctlpool_check_${folder} OBJECT EXCLUDE_FROM_ALL ${sources})
     target_compile_features(ctlpool_check_${folder} PRIVATE cxx_std_20)

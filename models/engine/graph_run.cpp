@@ -35,7 +35,16 @@ void Run::begin(Stamp undecided) {
     stamps_[event.thread][counts_[event.thread]++] = stamp_of(event);
   View done;
   for (const Event& event : graph.all()) {
-    if (stamp_of(event) != undecided && !event.is_in(done)) put_in_order(event.past, done);
+    if (stamp_of(event) == undecided || event.is_in(done)) continue;
+    put_in_order(event.past, done);
+    // The thread goes on while it can, which makes a schedule easier to read.
+    for (const unsigned thread = event.thread; done[thread] != counts_[thread];) {
+      const Stamp next = stamps_[thread][done[thread]];
+      View with_it = done;
+      ++with_it[thread];
+      if (next == undecided || graph[next].past.exceeds_somewhere(with_it)) break;
+      put_in_order(with_it, done);
+    }
   }
   if (undecided != nothing) order_[order_size_++] = undecided;
 }

@@ -69,9 +69,9 @@ void Sampler::begin(std::uint64_t seed, unsigned expected_points, const Weights&
   intend(~0U);
 }
 
-bool Sampler::considers_preempting(const Candidate& running, unsigned spin_round, bool matters) {
-  if (running.is_spinning)
-    return !is_over() && one_in(cuts_spins_ ? 2 : std::uint64_t{16} * spin_round);
+bool Sampler::considers_preempting(const Candidate& running, bool matters) {
+  if (running.spin_round != 0)
+    return !is_over() && one_in(cuts_spins_ ? 2 : std::uint64_t{16} * running.spin_round);
   if (!matters && (running.object & left_.objects) == 0) return false;
   ++points_;
   if (is_over()) return false;
@@ -98,7 +98,7 @@ const Candidate* Sampler::best_of(std::span<const Candidate> candidates,
     if (!is_eligible(one)) continue;
     while (known_threads_ <= one.thread)
       priorities_[known_threads_++] = static_cast<std::uint32_t>(draw() >> 17) + 8;
-    std::array<std::uint64_t, 3> rank{cuts_spins_ && !one.is_spinning ? 1U : 0U, 0, draw()};
+    std::array<std::uint64_t, 3> rank{cuts_spins_ && one.spin_round == 0 ? 1U : 0U, 0, draw()};
     if (way_ == Way::by_site) rank[1] = mix(mix(salt, one.site), 0);
     if (way_ == Way::priorities && one.kind == Candidate::Kind::ready)
       rank[1] = priorities_[one.thread];
@@ -129,7 +129,7 @@ const Candidate* Sampler::pick_by_weight(std::span<const Candidate> candidates) 
     return one.kind == Candidate::Kind::ready && (!counts(one) || one.thread == intended_);
   };
   const Candidate* picked = best_of(candidates, may_go);
-  if (picked == nullptr || picked->is_spinning) {
+  if (picked == nullptr || picked->spin_round != 0) {
     unsigned held_back = 0;
     for (const Candidate& one : candidates) {
       if (one.kind == Candidate::Kind::ready && counts(one)) held_back |= 1U << one.thread;

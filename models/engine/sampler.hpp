@@ -17,9 +17,10 @@ struct Candidate {
   };
   unsigned thread;
   Kind kind;
-  std::uint64_t site = 0;    ///< A hash of where it is.
-  std::uint64_t object = 0;  ///< Of its next step, as in a Footprint.
-  bool is_spinning = false;
+  std::uint64_t site = 0;      ///< A hash of where it is.
+  std::uint64_t object = 0;    ///< Of its next step, as in a Footprint.
+  unsigned spin_round = 0;     ///< If it is in a spin.
+  bool is_only_tired = false;  ///< It rests after a long run, and not in a spin.
 };
 
 /// How many steps each thread is expected to take on some objects.
@@ -47,8 +48,7 @@ class Sampler {
 
   /// Whether to choose a thread at this point, where the running one could go on. Unless it
   /// `matters`, an earlier or a later point is as good.
-  [[nodiscard]] bool considers_preempting(const Candidate& running, unsigned spin_round,
-                                          bool matters);
+  [[nodiscard]] bool considers_preempting(const Candidate& running, bool matters);
   /// Whether a thread that would give way is to go on with its spin, which may be a bounded one.
   [[nodiscard]] bool prolongs_spin();
   [[nodiscard]] unsigned pick(std::span<const Candidate> candidates, unsigned usual);

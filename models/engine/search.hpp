@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: MIT
-// A scenario's decisions, and two ways to walk them: as recorded, and at random.
+// An execution's decisions, and how they are written down.
 #pragma once
 
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "footprint.hpp"
-#include "sampler.hpp"
 
 namespace ctlpool::model::detail {
 
@@ -39,58 +39,18 @@ struct Decision {
   unsigned faults = 0;  ///< Further options that each count as a preemption.
 };
 
-struct Deviation {
-  unsigned number;
-  unsigned option;
+/// A decision that did not take its usual option.
+struct Choice {
+  unsigned number = 0;
+  unsigned option = 0;
+  std::uint64_t anchor =
+      0;                  ///< Its thread and its place there, which survive a change of schedule.
+  bool preempts = false;  ///< It is a preemption, or a fault that counts as one.
 };
 
 /// An execution is named by the decisions at which it left the usual option: "12.2-40.1", or "0".
-using Schedule = std::vector<Deviation>;
-[[nodiscard]] std::string to_string(const Schedule& schedule);
+using Schedule = std::vector<Choice>;
+[[nodiscard]] std::string to_string(std::span<const Choice> schedule);
 [[nodiscard]] std::optional<Schedule> parse_schedule(std::string_view text);
-
-class Search {
- public:
-  virtual ~Search() = default;
-  [[nodiscard]] virtual unsigned decide(const Decision& decision, const Segment& before) = 0;
-  /// Prepares the next execution, if there is one.
-  [[nodiscard]] virtual bool advance(const Segment& last) = 0;
-
-  /// Most preemptions are declined, and this says so without the cost of a Decision.
-  [[nodiscard]] bool may_preempt_at(unsigned number) const { return number >= next_preemption_; }
-  [[nodiscard]] unsigned next_preemption() const { return next_preemption_; }
-  /// Whether an execution left a path that an earlier one took with the same decisions.
-  [[nodiscard]] bool diverged() const { return diverged_; }
-
- protected:
-  unsigned next_preemption_ = 0;
-  bool diverged_ = false;
-};
-
-class Replay : public Search {
- public:
-  explicit Replay(Schedule schedule) : schedule_(std::move(schedule)) {}
-  unsigned decide(const Decision& decision, const Segment& before) override;
-  bool advance(const Segment& /*last*/) override { return false; }
-  [[nodiscard]] bool fitted() const { return followed_ == schedule_.size(); }
-
- private:
-  Schedule schedule_;
-  std::size_t followed_ = 0;
-};
-
-/// Has no bound on preemptions, and merges no states.
-class RandomSearch : public Search {
- public:
-  RandomSearch(std::uint64_t seed, std::uint64_t executions);
-  unsigned decide(const Decision& decision, const Segment& before) override;
-  bool advance(const Segment& last) override;
-
- private:
-  std::uint64_t seed_;
-  std::uint64_t left_;
-  unsigned points_ = 0;
-  Sampler sampler_;
-};
 
 }  // namespace ctlpool::model::detail

@@ -48,13 +48,18 @@ class ExploredStates {
 
 /// Depth first through every execution that has at most a given number of preemptions. With
 /// `reduce` it skips states that it has explored, and preemptions that cannot matter.
-class SystematicSearch : public Search {
+class SystematicSearch {
  public:
   SystematicSearch(unsigned preemptions, bool reduce,
                    std::pmr::memory_resource* memory = std::pmr::new_delete_resource(),
                    std::uint64_t most_states = ~std::uint64_t{0});
-  unsigned decide(const Decision& decision, const Segment& before) override;
-  bool advance(const Segment& last) override;
+  [[nodiscard]] unsigned decide(const Decision& decision, const Segment& before);
+  /// Prepares the next execution, if there is one.
+  [[nodiscard]] bool advance(const Segment& last);
+  /// Most preemptions are declined, and this says so without the cost of a Decision.
+  [[nodiscard]] bool may_preempt_at(unsigned number) const { return number >= next_preemption_; }
+  /// Whether an execution left a path that an earlier one took with the same decisions.
+  [[nodiscard]] bool diverged() const { return diverged_; }
   [[nodiscard]] std::uint64_t states() const { return explored_.size(); }
   /// Each decision before this one takes its usual option, and need not be asked for.
   [[nodiscard]] unsigned next_question() const;
@@ -82,6 +87,8 @@ class SystematicSearch : public Search {
   void plan_next_preemption();
 
   bool reduce_;
+  bool diverged_ = false;
+  unsigned next_preemption_ = 0;
   bool reached_bound_ = false;
   unsigned preemptions_left_;
   std::pmr::vector<Branch> path_;

@@ -6,7 +6,6 @@
 #include <ctime>
 #include <stdexcept>
 
-#include "../engine/systematic.hpp"
 #include "execution.hpp"
 #include "watchdog.hpp"
 
@@ -15,6 +14,7 @@ namespace {
 
 using detail::execution;
 using detail::Watchdog;
+using Mode = detail::Course::Mode;
 
 std::vector<const Model*>& registry() {
   static std::vector<const Model*> models;
@@ -24,15 +24,16 @@ std::vector<const Model*>& registry() {
 /// One search of one model.
 class Run : public detail::relacy::Driver {
  public:
-  Run(const Model& model, detail::Search& search, std::uint64_t& executions,
-      Counterexample* trace = nullptr)
-      : model_(model), search_(search), executions_(executions), trace_(trace) {}
+  /// A course that samples goes on until there have been `samples` executions.
+  Run(const Model& model, detail::Course course, std::uint64_t& executions,
+      std::uint64_t samples = 0, Counterexample* trace = nullptr)
+      : model_(model), course_(course), executions_(executions), samples_(samples), trace_(trace) {}
 
   std::optional<Counterexample> find_failure() {
     using detail::relacy::Ending;
     execution.failure.reset();
     const Ending ending = detail::relacy::run(*this);
-    execution.running = detail::no_thread;
+    execution.current = detail::no_thread;
     if (execution.failure) return execution.failure;
     if (ending == Ending::leak) return execution.blame("memory or a shared object leaked");
     if (ending == Ending::bad_free) return execution.blame("memory was freed twice");
@@ -44,27 +45,31 @@ class Run : public detail::relacy::Driver {
  private:
   void begin_execution() override {
     ++executions_;
-    execution.begin(model_, search_, trace_);
+    execution.begin(model_, course_, trace_);
   }
   unsigned run_thread(unsigned thread) override { return execution.run_thread(thread); }
-  bool read_older() override { return execution.inject(execution.left.stale_reads); }
+  bool read_older() override { return execution.inject(execution.left.stale_reads) != 0; }
   bool end_execution() override {
-    return !Watchdog::expired() && search_.advance(execution.segment);
+    if (Watchdog::expired()) return false;
+    if (course_.search != nullptr) return course_.search->advance(execution.chooser.segment);
+    ++course_.seed;
+    course_.expected_points = execution.notes.points;
+    return executions_ < samples_;
   }
 
   const Model& model_;
-  detail::Search& search_;
+  detail::Course course_;
   std::uint64_t& executions_;
+  std::uint64_t samples_;
   Counterexample* trace_;
 };
 
 Result replay_within(const Model& model, const detail::Schedule& schedule, unsigned cpu_seconds) {
   const Watchdog watchdog(cpu_seconds);
-  detail::Replay search(schedule);
   Counterexample trace;
   Result result;
-  result.failure = Run(model, search, result.executions, &trace).find_failure();
-  if (!search.fitted()) return {};
+  result.failure = Run(model, {.script = schedule}, result.executions, 0, &trace).find_failure();
+  if (execution.notes.followed != schedule.size()) return {};
   if (result.failure) {
     result.failure->threads = std::move(trace.threads);
     result.failure->steps = std::move(trace.steps);
@@ -90,13 +95,16 @@ Result search(const Model& model, const Effort& effort) {
   Result result;
   for (unsigned preemptions = 0; preemptions <= effort.preemptions; ++preemptions) {
     detail::SystematicSearch systematic(preemptions, effort.reduce);
-    result.failure = Run(model, systematic, result.executions).find_failure();
+    result.failure =
+        Run(model, {.mode = Mode::systematic, .search = &systematic}, result.executions)
+            .find_failure();
     result.states = systematic.states();
     if (result.failure) return result;
   }
   if (effort.random_executions != 0) {
-    detail::RandomSearch random(effort.seed, effort.random_executions);
-    result.failure = Run(model, random, result.random_executions).find_failure();
+    result.failure = Run(model, {.mode = Mode::sample, .seed = std::uint64_t{effort.seed} << 40},
+                         result.random_executions, effort.random_executions)
+                         .find_failure();
   }
   return result;
 }

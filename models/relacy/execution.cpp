@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: MIT
-// Which thread runs next.
+// What each thread waits for, and the steps between two turns.
 #include "execution.hpp"
 
 #include <algorithm>
-#include <bit>
 
 namespace ctlpool::model::detail {
 namespace {
@@ -19,29 +18,32 @@ std::uintptr_t stack_position() {
 
 Execution execution;
 
-void Execution::begin(const Model& model, Search& search, Counterexample* trace) {
+void Execution::begin(const Model& model, const Course& course, Counterexample* trace) {
   model_ = &model;
-  search_ = &search;
+  search_ = course.search;
   trace_ = trace;
-  fibers[0] = Fiber{.name = "scenario"};
-  fiber_count = 1;
-  object_count = 0;
+  fiber_count = live_count_ = object_count = 0;
+  add_fiber({.name = "scenario"});
   left = model.description().bounds;
   exploring = true;
-  clock_ = TimePoint(std::chrono::hours(1));
-  segment = {};
+  now_ = std::chrono::nanoseconds(std::chrono::hours(1)).count();
   ctl_word = nullptr;
   observers.clear();
   kinds_named.clear();
-  decisions_ = 0;
+  notes = {};
+  Course with_state = course;
+  with_state.state = state;
+  chooser.rewind();
+  chooser.begin(with_state, notes, choices_);
+}
 
-  const Untracked untracked;
-  schedule_.clear();
-  schedule_.reserve(max_decisions);
+Fiber& Execution::add_fiber(Fiber fiber) {
+  fiber.id = fiber_count++;
+  return *(live_[live_count_++] = &(fibers[fiber.id] = fiber));
 }
 
 unsigned Execution::run_thread(unsigned thread) {
-  running = thread;
+  current = thread;
   Fiber& fiber = self();
   fiber.stack_base = stack_position();
   fiber.just_resumed = true;
@@ -59,167 +61,99 @@ unsigned Execution::run_thread(unsigned thread) {
   fiber.finished = true;
   record("ends", {"", 0});
 
-  const bool last = std::all_of(fibers.begin(), fibers.begin() + fiber_count,
-                                [](const Fiber& other) { return other.finished; });
+  const bool last = --live_count_ == 0;
+  (void)std::remove(live_.begin(), live_.begin() + live_count_ + 1, &fiber);
   for (Observer* observer : observers) {
     const Untracked untracked;
     observer->thread_finished(thread);
     if (last) observer->end_execution();
   }
-  if (last) segment.switch_threads(thread, no_thread);
-  running = last ? no_thread : pick_thread(Decision::Kind::hand_over);
-  return running;
+  if (last) chooser.segment.switch_threads(thread, no_thread);
+  return current = last ? no_thread : next_thread(Decision::Kind::hand_over);
 }
 
-void Execution::offer_switch(Need need, unsigned target) {
+void Execution::offer_switch(Wait* wait) {
   Fiber& fiber = self();
-  fiber.need = need;
-  fiber.target = target;
+  fiber.wait = wait;
   fiber.history = mix(fiber.history, fiber.site.line);
-  count_decision();
-  if (need != Need::nothing && !can_run(running)) {
-    touch({.reads = objects[target].bit});
+  open_decision();
+  if (!can_run(fiber)) {
+    touch({.reads = objects[wait->target].bit});
     switch_threads(Decision::Kind::hand_over);
-  } else if (exploring && !fiber.just_resumed && search_->may_preempt_at(decisions_)) {
+  } else if (exploring && !fiber.just_resumed && chooser.considers_preempting(true, [&] {
+               return describe(fiber, Candidate::Kind::ready);
+             })) {
     switch_threads(Decision::Kind::preemption);
   }
-  fiber.need = Need::nothing;
+  fiber.wait = nullptr;
   fiber.just_resumed = false;
 }
 
-void Execution::block_until(Need need, unsigned target) {
+void Execution::block_until(Wait wait) {
   Fiber& fiber = self();
-  fiber.need = need;
-  fiber.target = target;
+  fiber.wait = &wait;
   fiber.history = mix(fiber.history, fiber.site.line);
-  if (!can_run(running)) {
+  if (wait.need == Need::rest || !can_run(fiber)) {
     switch_threads(Decision::Kind::hand_over);
     fiber.just_resumed = true;
   }
-  fiber.need = Need::nothing;
+  fiber.wait = nullptr;
 }
 
-unsigned Execution::choose(unsigned options) {
-  unsigned option = first_of(options);
-  if (exploring && !std::has_single_bit(options)) {
-    count_decision();
-    option = decide(Decision::Kind::value, options, option);
-  }
-  self().history = mix(self().history, option);
-  return option;
+bool Execution::may_end_wait(const Fiber& fiber) const {
+  return fiber.wait->need != Need::notification || objects[fiber.wait->target].thread == no_thread;
 }
 
-bool Execution::inject(unsigned& budget) {
-  if (choose(budget != 0 ? 0b11 : 0b01) == 0) return false;
-  --budget;
-  return true;
-}
-
-bool Execution::may_time_out(const Fiber& fiber) const {
-  return exploring && left.timeouts != 0 && fiber.deadline != TimePoint::max();
-}
-
-bool Execution::can_run(unsigned thread) const {
-  const Fiber& fiber = fibers[thread];
-  switch (fiber.need) {
-    case Need::nothing:
-      return !fiber.finished;
+bool Execution::has_what_it_needs(const Fiber& fiber) const {
+  const Wait& wait = *fiber.wait;
+  const auto no_thread_is = [&](const auto& holds) {
+    return std::none_of(live_threads().begin(), live_threads().end(), holds);
+  };
+  switch (wait.need) {
     case Need::notification:
-      if (!fiber.notified && clock_ < fiber.deadline) return false;
-      [[fallthrough]];
+      return wait.queue == nullptr;
     case Need::mutex:
-      return objects[fiber.target].thread == no_thread;
+      return objects[wait.target].thread == no_thread;
     case Need::gate:
-      return objects[fiber.target].value != 0;
+      return objects[wait.target].value != 0;
     case Need::thread_end:
-      return fibers[fiber.target].finished;
+      return fibers[wait.target].finished;
     case Need::actors_end:
-      return std::none_of(fibers.begin(), fibers.begin() + fiber_count, [&](const Fiber& other) {
-        return other.parent == thread && other.name != nullptr && !other.finished;
-      });
+      return no_thread_is(
+          [&](const Fiber* other) { return other->parent == fiber.id && other->name != nullptr; });
     case Need::change:
       return fiber.saw_change;
     case Need::rest:
       break;
   }
-  return false;
+  return no_thread_is([&](const Fiber* other) {
+    return other->wait == nullptr || (other->wait->need != Need::rest && can_run(*other));
+  });
 }
 
-unsigned Execution::runnable_threads() const {
-  unsigned runnable = 0;
-  unsigned settling = 0;
-  for (unsigned thread = 0; thread < fiber_count; ++thread) {
-    if (can_run(thread)) runnable |= 1U << thread;
-    if (fibers[thread].need == Need::rest) settling |= 1U << thread;
-  }
-  return runnable != 0 ? runnable : settling;
+std::uint64_t Execution::state() {
+  auto hash = static_cast<std::uint64_t>(execution.now_);
+  for (unsigned thread = 0; thread < execution.fiber_count; ++thread)
+    hash = mix(hash, execution.fibers[thread].history);
+  return hash;
 }
 
-bool Execution::pass_time() {
-  TimePoint next = TimePoint::max();
-  for (unsigned thread = 0; thread < fiber_count; ++thread) {
-    const Fiber& fiber = fibers[thread];
-    if (fiber.need == Need::notification && fiber.deadline > clock_) {
-      next = std::min(next, fiber.deadline);
-    }
-  }
-  if (next == TimePoint::max()) return false;
-  clock_ = next;
-  return true;
-}
-
-unsigned Execution::pick_thread(Decision::Kind kind) {
-  unsigned timing_out = 0;
-  unsigned waking = 0;
-  for (unsigned thread = 0; exploring && thread < fiber_count; ++thread) {
-    const Fiber& fiber = fibers[thread];
-    if (fiber.need != Need::notification || objects[fiber.target].thread != no_thread) continue;
-    if (may_time_out(fiber)) timing_out |= 1U << thread;
-    if (left.spurious != 0) waking |= 1U << thread;
-  }
-
-  unsigned runnable = runnable_threads();
-  if (runnable == 0 && left.time_passes) {
-    if (waking != 0 && choose(0b11) == 1) runnable = waking;  // before the clock jumps
-    while (runnable == 0 && pass_time()) runnable = runnable_threads();
-  }
-  // A spurious wake-up is never owed, so it does not end a deadlock.
-  if ((runnable | timing_out) == 0) fail_in_deadlock();
-
-  if (kind == Decision::Kind::hand_over) count_decision();
-  const unsigned options = runnable | timing_out | waking;
-  const unsigned first = first_of(runnable != 0 ? runnable : timing_out);
-  const unsigned usual = kind == Decision::Kind::preemption ? running : first;
-  if (exploring && !std::has_single_bit(options)) return decide(kind, options, usual);
-  if (kind == Decision::Kind::hand_over) segment.switch_threads(running, usual);
-  return usual;
-}
-
-unsigned Execution::decide(Decision::Kind kind, unsigned options, unsigned usual) {
-  auto state = static_cast<std::uint64_t>(clock_.time_since_epoch().count());
-  for (unsigned thread = 0; thread < fiber_count; ++thread) {
-    state = mix(state, fibers[thread].history);
-  }
-  segment.switch_threads(running, no_thread);
-  const unsigned option = search_->decide({kind, decisions_, options, usual, state}, segment);
-  expect(!search_->diverged(),
-         "Deterministic: the scenario behaved differently on the same schedule", self().site);
-  segment = {};
-  if (option != usual) schedule_.push_back({decisions_, option});
-  return option;
-}
-
-void Execution::count_decision() {
-  expect(++decisions_ < max_decisions, "livelock: the execution does not end", self().site);
+void Execution::open_decision() {
+  chooser.open_decision(current, 0);
+  expect(chooser.number() < max_decisions, "livelock: the execution does not end", self().site);
   expect(self().stack_base - stack_position() < stack_limit,
          "a thread needs more than 48 KiB of stack", self().site);
+  expect(search_ == nullptr || !search_->diverged(),
+         "Deterministic: the scenario behaved differently on the same schedule", self().site);
+}
+
+unsigned Execution::next_thread(Decision::Kind kind) {
+  return pick_thread(kind, list_candidates()).id;
 }
 
 void Execution::switch_threads(Decision::Kind kind) {
-  const unsigned next = pick_thread(kind);
-  if (next == running) return;
-  running = next;
-  relacy::switch_to(next);
+  const unsigned next = next_thread(kind);
+  if (std::exchange(current, next) != next) relacy::switch_to(next);
 }
 
 ObjectState& Execution::use(const Object& object, Site site) {
@@ -235,31 +169,28 @@ ObjectState& Execution::use(const Object& object, Site site) {
 }
 
 void Execution::depend_on(ObjectState& object) {
-  self().history = mix(self().history, object.history);
-  object.readers |= 1U << running;
-  touch({.reads = object.bit});
+  note_use(object);
+  object.readers |= 1U << current;
 }
 
 void Execution::modify(ObjectState& object) {
   depend_on(object);
-  object.history = self().history;
-  touch({.writes = object.bit});
+  note_change(object);
   self().just_resumed = false;
-  for (unsigned others = object.readers & ~(1U << running); others != 0; others &= others - 1) {
+  for (unsigned others = object.readers & ~(1U << current); others != 0; others &= others - 1) {
     fibers[first_of(others)].saw_change = true;
   }
 }
 
-TimePoint Execution::read_clock() {
+Nanoseconds Execution::local_time() {
   touch({.reads = std::uint64_t{1} << clock_bit});
-  const auto ticks = static_cast<std::uint64_t>(clock_.time_since_epoch().count());
-  self().history = mix(self().history, ticks);
-  return clock_;
+  self().history = mix(self().history, static_cast<std::uint64_t>(now_));
+  return now_;
 }
 
-void Execution::set_clock(TimePoint time) {
+void Execution::set_clock(Nanoseconds time) {
   touch({.writes = std::uint64_t{1} << clock_bit});
-  clock_ = time;
+  now_ = time;
 }
 
 }  // namespace ctlpool::model::detail

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The state of the execution in progress, and its scheduler.
+// The state of the execution in progress, on the engine's scheduler.
 //
 // A thread calls offer_switch() before each operation whose order against other threads matters.
 // From there to its next such call is one step, which nothing interrupts.
@@ -12,7 +12,7 @@
 #include <string_view>
 
 #include "../engine/counterexample.hpp"
-#include "../engine/search.hpp"
+#include "../engine/turns.hpp"
 #include "calls.hpp"
 #include "model.hpp"
 #include "observer.hpp"
@@ -24,7 +24,6 @@ namespace ctlpool::model::detail {
 inline constexpr unsigned clock_bit = 63;
 
 enum class Need : std::uint8_t {
-  nothing,
   mutex,
   notification,  ///< Or its deadline; and then the mutex.
   gate,
@@ -34,7 +33,17 @@ enum class Need : std::uint8_t {
   change,  ///< To something that it has read.
 };
 
+struct Wait {
+  Need need;
+  unsigned target = 0;                   ///< The mutex, gate or thread that it needs.
+  unsigned condition = 0;                ///< The rest go with Need::notification.
+  const volatile void* queue = nullptr;  ///< Null once it is notified.
+  Nanoseconds deadline = never;
+  bool may_end_spuriously = false;
+};
+
 struct Fiber {
+  unsigned id = 0;
   const char* name = nullptr;  ///< Null for a worker.
   void (*entry)(void*) = nullptr;
   void* argument = nullptr;
@@ -42,11 +51,7 @@ struct Fiber {
   unsigned parent = no_thread;
   bool finished = false;
 
-  Need need = Need::nothing;
-  unsigned target = 0;     ///< The mutex, gate or thread that it needs.
-  unsigned condition = 0;  ///< These three go with Need::notification.
-  TimePoint deadline{};
-  bool notified = false;
+  Wait* wait = nullptr;
   bool saw_change = false;
   bool just_resumed = false;  ///< It has done nothing since it was switched to.
 
@@ -73,40 +78,35 @@ struct ObjectState {
       0;  ///< In a trace, one past the step of a last notify that woke nobody.
 };
 
-class Execution {
+class Execution : public Turns<Execution, Fiber, max_threads> {
  public:
   /// With a `trace`, every step is recorded there.
-  void begin(const Model& model, Search& search, Counterexample* trace);
+  void begin(const Model& model, const Course& course, Counterexample* trace);
   /// The body of a fiber. Returns the thread to run next.
   unsigned run_thread(unsigned thread);
 
-  [[nodiscard]] Fiber& self() { return fibers[running]; }
+  [[nodiscard]] Fiber& self() { return fibers[current]; }
 
-  /// Lets any other thread run first, and returns when `need` is met.
-  void offer_switch(Need need = Need::nothing, unsigned target = 0);
-  /// Lets others run only if `need` is not met yet. For operations that no other can disturb.
-  void block_until(Need need, unsigned target = 0);
-  [[nodiscard]] unsigned choose(unsigned options);
-  /// Whether a fault happens here. If so, it is taken from `budget`.
-  [[nodiscard]] bool inject(unsigned& budget);
-  [[nodiscard]] bool may_time_out(const Fiber& fiber) const;
+  Fiber& add_fiber(Fiber fiber);
+
+  /// Lets any other thread run first, and returns when `wait` is over.
+  void offer_switch(Wait* wait = nullptr);
+  /// Lets others run only if `wait` is not over yet. For operations that no other can disturb.
+  void block_until(Wait wait);
 
   /// Checks that `object` is alive, and that its construction is ordered before this use.
   ObjectState& use(const Object& object, Site site);
   /// Each ties the running thread's history to the object's.
   void depend_on(ObjectState& object);
   void modify(ObjectState& object);
-  /// Only adds to the step's footprint.
-  void touch(Footprint footprint) {
-    if (exploring) segment.current.add(footprint);
-  }
-  [[nodiscard]] TimePoint read_clock();
-  [[nodiscard]] TimePoint peek_clock() const { return clock_; }
-  void set_clock(TimePoint time);
+  [[nodiscard]] Nanoseconds local_time();
+  [[nodiscard]] Nanoseconds peek_clock() const { return now_; }
+  void set_clock(Nanoseconds time);
+  [[nodiscard]] std::span<Fiber* const> live_threads() const { return {live_.data(), live_count_}; }
 
   [[nodiscard]] bool tracing() const { return trace_ != nullptr; }
   void record(std::string_view action, Site site, bool routine = false) {
-    if (tracing()) append_step(running, action, site, routine);
+    if (tracing()) append_step(current, action, site, routine);
   }
   void record_value(std::string_view action, const ObjectState& atomic, std::uint64_t value,
                     Site site, bool routine = false) {
@@ -118,7 +118,7 @@ class Execution {
 
   /// Keeps the running thread's access to an object, for the report of a race.
   void record_access(unsigned slot, bool is_write, Site site) {
-    if (tracing()) accesses_[slot][running][is_write ? 1 : 0] = {site, trace_->steps.size()};
+    if (tracing()) accesses_[slot][current][is_write ? 1 : 0] = {site, trace_->steps.size()};
   }
   void record_lost_notify(unsigned condition, Site site);
 
@@ -129,13 +129,12 @@ class Execution {
 
   std::array<Fiber, max_threads> fibers;
   unsigned fiber_count = 0;
-  unsigned running = no_thread;
+  unsigned current = no_thread;
   std::array<ObjectState, relacy::max_objects> objects;
   unsigned object_count = 0;
 
   Bounds left;  ///< What remains of each budget.
-  bool exploring = true;
-  Segment segment;  ///< Since the last decision that the search made.
+  Notes notes;
   const ObjectState* ctl_word = nullptr;
   std::vector<Observer*> observers;
   std::vector<Observer*> model_observers;     ///< Of any execution of the model.
@@ -143,12 +142,22 @@ class Execution {
   std::optional<Counterexample> failure;
 
  private:
-  [[nodiscard]] bool can_run(unsigned thread) const;
-  [[nodiscard]] unsigned runnable_threads() const;
-  [[nodiscard]] bool pass_time();
-  [[nodiscard]] unsigned pick_thread(Decision::Kind kind);
-  [[nodiscard]] unsigned decide(Decision::Kind kind, unsigned options, unsigned usual);
-  void count_decision();
+  friend Turns;
+  [[nodiscard]] Fiber& running() { return self(); }
+  [[nodiscard]] Fiber& thread_with(unsigned id) { return fibers[id]; }
+  [[nodiscard]] bool has_what_it_needs(const Fiber& fiber) const;
+  [[nodiscard]] bool may_end_wait(const Fiber& fiber) const;
+  static Candidate describe(const Fiber& fiber, Candidate::Kind kind) {
+    return {fiber.id, kind, fiber.site.line};
+  }
+  static unsigned first_in_turn() { return 0; }
+  [[nodiscard]] bool time_passes() const { return left.time_passes; }
+  static Nanoseconds next_timer() { return never; }
+  void pass_time_to(Nanoseconds time) { now_ = time; }
+  void open_decision();
+
+  [[nodiscard]] static std::uint64_t state();
+  [[nodiscard]] unsigned next_thread(Decision::Kind kind);
   void switch_threads(Decision::Kind kind);
   [[noreturn]] void fail_in_deadlock();
   void append_step(unsigned thread, std::string_view action, Site site, bool routine);
@@ -166,12 +175,12 @@ class Execution {
   std::array<std::array<std::array<Access, 2>, max_threads>, relacy::max_objects> accesses_;
 
   const Model* model_ = nullptr;
-  Search* search_ = nullptr;
+  const SystematicSearch* search_ = nullptr;
   Counterexample* trace_ = nullptr;
   const ObjectState* unnamed_atomic_ = nullptr;  ///< Of the last step, if it has no name yet.
-  TimePoint clock_;
-  unsigned decisions_ = 0;
-  Schedule schedule_;
+  std::array<Fiber*, max_threads> live_{};
+  unsigned live_count_ = 0;
+  std::array<Choice, std::size_t{2} * max_decisions> choices_;
   std::string explanation_;  ///< Lines to follow the message of the failure that is being traced.
 };
 

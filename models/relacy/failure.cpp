@@ -10,9 +10,9 @@ namespace ctlpool::model::detail {
 namespace {
 
 const char* describe_wait(const Fiber& fiber) {
-  switch (fiber.need) {
+  switch (fiber.wait->need) {
     case Need::notification:
-      return fiber.deadline == TimePoint::max() ? "STUCK asleep" : "STUCK in a timed wait";
+      return fiber.wait->deadline == never ? "STUCK asleep" : "STUCK in a timed wait";
     case Need::mutex:
       return "STUCK on a mutex";
     case Need::gate:
@@ -118,11 +118,15 @@ Counterexample Execution::blame(std::string_view message) const {
   if (!promise.empty()) {
     message.remove_prefix(std::min(message.size(), promise.size() + 2));
   } else {
-    const char* const own = running == no_thread ? nullptr : fibers[running].promise;
+    const char* const own = current == no_thread ? nullptr : fibers[current].promise;
     promise = own != nullptr ? own : model_->description().promises;
     promise = promise.empty() ? promise_against(message) : promise.substr(0, promise.find(' '));
   }
-  return {std::string(promise), std::string(message), to_string(schedule_), {}, {}};
+  return {std::string(promise),
+          std::string(message),
+          to_string(std::span(choices_).first(notes.choice_count)),
+          {},
+          {}};
 }
 
 void Execution::fail(std::string_view message, Site site) {
@@ -130,7 +134,7 @@ void Execution::fail(std::string_view message, Site site) {
   if (site.line != 0) record("FAILS", site);
   failure = blame(message);
   failure->message += std::exchange(explanation_, {});
-  running = no_thread;
+  current = no_thread;
   relacy::abandon();
 }
 
@@ -146,18 +150,19 @@ void Execution::fail_in_race(unsigned slot, const char* message, Site site) {
   steps.back().word = place != steps.begin() ? std::prev(place)->word : "";
   std::rotate(place, steps.end() - 1, steps.end());
   explanation_ = '\n' + name_of(rival) + ' ' + verb + " it at " + place_of(rival_site) + '\n' +
-                 name_of(running) + " comes to it at " + place_of(site);
+                 name_of(current) + " comes to it at " + place_of(site);
   fail(message, site);
 }
 
 std::string Execution::explain_wait(unsigned thread) {
   const Fiber& fiber = fibers[thread];
-  if (fiber.need == Need::mutex) {
+  if (fiber.wait->need == Need::mutex) {
     return '\n' + name_of(thread) + " waits at " + place_of(fiber.site) + " for a mutex that " +
-           name_of(objects[fiber.target].thread) + " holds";
+           name_of(objects[fiber.wait->target].thread) + " holds";
   }
-  if (fiber.need != Need::notification || objects[fiber.condition].lost_notify == 0) return "";
-  Step& notify = trace_->steps[objects[fiber.condition].lost_notify - 1];
+  if (fiber.wait->need != Need::notification || objects[fiber.wait->condition].lost_notify == 0)
+    return "";
+  Step& notify = trace_->steps[objects[fiber.wait->condition].lost_notify - 1];
   notify.routine = false;
   return '\n' + name_of(thread) + " sleeps at " + place_of(fiber.site) + "; the last notify, by " +
          name_of(notify.thread) + " at " + notify.file + ':' + std::to_string(notify.line) +
@@ -169,12 +174,12 @@ void Execution::fail_in_deadlock() {
   bool blamed = false;
   for (unsigned thread = 0; thread < fiber_count; ++thread) {
     const Fiber& fiber = fibers[thread];
-    if (fiber.finished || fiber.need == Need::actors_end) continue;
+    if (fiber.finished || fiber.wait->need == Need::actors_end) continue;
     if (tracing()) {
       append_step(thread, describe_wait(fiber), fiber.site, false);
       explanation_ += explain_wait(thread);
     }
-    if (!blamed) running = thread;
+    if (!blamed) current = thread;
     blamed = blamed || fiber.promise != nullptr;
   }
   fail("deadlock: no thread can run", {"", 0});

@@ -42,11 +42,8 @@ void check_unused(const ObjectState& object, unsigned slot, Site site) {
   } else if (object.kind == Object::Kind::mutex) {
     expect(object.thread == no_thread, "a locked mutex was destroyed", site);
   } else if (object.kind == Object::Kind::condition) {
-    for (unsigned thread = 0; thread < execution.fiber_count; ++thread) {
-      const Fiber& fiber = execution.fibers[thread];
-      expect(fiber.need != Need::notification || fiber.condition != slot || fiber.notified,
-             "a condition was destroyed while a thread waits on it", site);
-    }
+    expect(execution.waiters_in(&object) == 0,
+           "a condition was destroyed while a thread waits on it", site);
   }
   if (!relacy::write_cell(slot)) {
     execution.fail_in_race(slot, "data race: nothing orders this destruction after a use", site);
@@ -57,7 +54,7 @@ void check_unused(const ObjectState& object, unsigned slot, Site site) {
 
 Object::Object(Kind kind, Site site, std::uint64_t initial) noexcept
     : slot_(execution.object_count) {
-  expect(execution.running != no_thread, "a ModelSync object was made outside a scenario", site);
+  expect(execution.current != no_thread, "a ModelSync object was made outside a scenario", site);
   expect(slot_ < relacy::max_objects, "an execution may make at most 512 shared objects", site);
   ++execution.object_count;
   Fiber& creator = execution.self();
@@ -67,7 +64,7 @@ Object::Object(Kind kind, Site site, std::uint64_t initial) noexcept
       .address = this, .kind = kind, .value = initial, .history = creator.history, .site = site};
 
   // Not the slot, which depends on the order in which threads made their objects.
-  const unsigned first_bit = 8 * (max_threads - execution.running);
+  const unsigned first_bit = 8 * (max_threads - execution.current);
   if (kind != Kind::cell) {
     object.bit = std::uint64_t{1} << (first_bit + creator.objects_made++) % clock_bit;
   }
@@ -123,7 +120,7 @@ std::uint64_t update(Object& atomic, Update how, std::uint64_t operand, std::uin
 bool compare_exchange(Object& atomic, Comparison& comparison, Site site) noexcept {
   ObjectState& state = reach_atomic(atomic, site);
   if (state.value != comparison.expected ||
-      (comparison.weak && execution.inject(execution.left.spurious))) {
+      (comparison.weak && execution.inject(execution.left.spurious) != 0)) {
     relacy::fail_exchange(atomic.slot(), comparison.failure);
     comparison.expected = state.value;
     execution.depend_on(state);
@@ -147,7 +144,7 @@ void write(Object& cell, Site site) noexcept {
 }
 
 void* allocate_block(std::size_t bytes) noexcept {
-  if (!execution.inject(execution.left.block_failures)) return ::operator new(bytes);
+  if (execution.inject(execution.left.block_failures) == 0) return ::operator new(bytes);
   execution.record("out of memory", execution.self().site);
   return nullptr;
 }

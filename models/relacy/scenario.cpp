@@ -12,7 +12,7 @@ namespace ctlpool::model {
 using detail::execution;
 
 void fail(std::string_view message, Site site) noexcept {
-  if (execution.running != detail::no_thread) execution.fail(message, site);
+  if (execution.current != detail::no_thread) execution.fail(message, site);
   std::fprintf(stderr, "ctlpool::model: %.*s\n", static_cast<int>(message.size()), message.data());
   std::abort();
 }
@@ -21,7 +21,7 @@ void note(const char* text, Site site) noexcept { execution.record(text, site); 
 
 unsigned choose(unsigned count) noexcept {
   expect(count >= 1 && count <= 32, "choose() takes a count from 1 to 32");
-  return execution.choose(~0U >> (32 - count));
+  return execution.choose(count);
 }
 
 unsigned locks_held() noexcept { return execution.self().locks_held; }
@@ -43,7 +43,9 @@ std::uint32_t peek_ctl_word() noexcept {
   return static_cast<std::uint32_t>(execution.ctl_word->value);
 }
 
-detail::TimePoint peek_clock() noexcept { return execution.peek_clock(); }
+detail::TimePoint peek_clock() noexcept {
+  return detail::TimePoint(std::chrono::nanoseconds(execution.peek_clock()));
+}
 
 void observe(Observer& observer) {
   const Untracked untracked;
@@ -76,7 +78,7 @@ static bool is_shown(const char* action) { return std::strchr(action, '.') == nu
 void step(const char* action, std::uint64_t value, Site site) noexcept {
   if (execution.tracing() && is_shown(action)) execution.record_action(action, value, site);
   const Untracked untracked;
-  for (Observer* observer : execution.observers) observer->step(execution.running, action, value);
+  for (Observer* observer : execution.observers) observer->step(execution.current, action, value);
 }
 
 std::uint64_t new_name(const char* kind) noexcept {
@@ -92,7 +94,7 @@ void tell_name(const char* verb, const char* kind, std::uint64_t number) noexcep
     execution.record(std::string(verb) + ' ' + kind + ' ' + std::to_string(number), {"", 0});
   }
   for (Observer* observer : execution.observers) {
-    observer->name(execution.running, verb, kind, number);
+    observer->name(execution.current, verb, kind, number);
   }
 }
 

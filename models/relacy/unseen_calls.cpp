@@ -33,7 +33,7 @@ bool is_futex_wait(long number, long operation) {
 #define UNSEEN(name, condition, what)                                                \
   long unseen_##name(long, long, long, long, long, long, long) __asm__(#name);       \
   long unseen_##name(long a, long b, long c, long d, long e, long f, long g) {       \
-    if (execution.running != no_thread && (condition)) {                             \
+    if (execution.current != no_thread && (condition)) {                             \
       fail("CannotCheck: the model uses " what " (" #name                            \
            "), which ModelSync cannot see. Check such code with ctlpool-check; see " \
            "docs/check/checker.md",                                                  \

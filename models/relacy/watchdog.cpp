@@ -25,10 +25,10 @@ void on_signal(int signal) {
     if (out_of_time == 0) {
       out_of_time = 1;
       alarm(wall_seconds_per_cpu_second);
-    } else if (execution.running != no_thread) {
+    } else if (execution.current != no_thread) {
       fail("a thread loops or blocks outside ModelSync", execution.self().site);
     }
-  } else if (execution.running != no_thread) {
+  } else if (execution.current != no_thread) {
     fail(signal == SIGABRT ? "the program aborted" : "the program crashed", execution.self().site);
   } else {
     std::signal(signal, SIG_DFL);
@@ -37,7 +37,7 @@ void on_signal(int signal) {
 }
 
 void on_terminate() {
-  if (execution.running == no_thread) callers_terminate();
+  if (execution.current == no_thread) callers_terminate();
   fail("std::terminate was called, as by an uncaught exception", execution.self().site);
 }
 

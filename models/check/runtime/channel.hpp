@@ -11,12 +11,14 @@
 #include <cstdint>
 
 #include "../../engine/graph_run.hpp"
-#include "../../engine/systematic.hpp"
+#include "../../engine/turns.hpp"
 #include "baton.hpp"
 
 namespace ctlpool::check {
 
 namespace graph = model::detail::graph;
+using model::detail::Candidate;
+using model::detail::Choice;
 using model::detail::Decision;
 using model::detail::mix;
 using model::detail::Segment;
@@ -44,14 +46,6 @@ struct Rules {
   bool allow_races = false;
 };
 
-/// A decision that did not take its usual option.
-struct Choice {
-  unsigned number;
-  unsigned option;
-  std::uint64_t anchor;  ///< Its thread and its place there, which survive a change of schedule.
-  bool preempts;         ///< It is a preemption, or a fault that counts as one.
-};
-
 /// The loads that the graph search has found in loops, with one bit for each of 64 classes.
 struct LoopSites {
   std::uint64_t all = 0;
@@ -60,13 +54,7 @@ struct LoopSites {
 };
 
 struct Plan {
-  enum class Mode : std::uint8_t {
-    systematic,  ///< Asks `search`.
-    sample,
-    graph,    ///< Asks `graph`.
-    replay,   ///< Follows the script by number.
-    imitate,  ///< Follows as much of the script as it can, by anchor.
-  };
+  using Mode = model::detail::Course::Mode;
   Mode mode = Mode::replay;
   Rules rules;
   SystematicSearch* search = nullptr;
@@ -169,10 +157,8 @@ struct Result {
   Ending ending = Ending::none;
   const char* promise = "";
   std::uint64_t steps = 0;
-  unsigned points = 0;
+  model::detail::Notes notes;
   unsigned threads = 1;
-  unsigned choice_count = 0;
-  unsigned followed = 0;  ///< Entries of the script.
   unsigned racy_site_count = 0;
   unsigned stack_count = 1;
   unsigned finding_count = 0;
@@ -193,8 +179,7 @@ struct Result {
   const char* not_in_graph = nullptr;  ///< What the graph search has met, and cannot follow.
   bool time_ran_early = false;
   bool child_has_threads = false;
-  bool dropped_options = false;  ///< A decision had more than the search can hold.
-  Event entropy{};               ///< The first call that returned something unrepeatable.
+  Event entropy{};  ///< The first call that returned something unrepeatable.
 };
 
 struct Channel {

@@ -21,13 +21,14 @@ class SleepyPool : public conformance::Pool {
     const std::lock_guard lock(mutex_);
     tasks_.push_back(std::move(task));
     ++unfinished_;
+    has_had_work_ = true;
     has_work_.notify_one();
     return true;
   }
 
   void shutdown() override {
     std::unique_lock lock(mutex_, std::defer_lock);
-    if (!faulty_) lock.lock();
+    if (!faulty_ || has_had_work_) lock.lock();
     closed_ = true;
     has_work_.notify_all();
   }
@@ -62,6 +63,7 @@ class SleepyPool : public conformance::Pool {
   std::condition_variable is_idle_;
   std::deque<conformance::Task> tasks_;
   unsigned unfinished_ = 0;
+  std::atomic<bool> has_had_work_ = false;
   std::atomic<bool> closed_ = false;
   std::vector<std::thread> workers_;
 };

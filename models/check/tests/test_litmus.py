@@ -65,7 +65,8 @@ def random_program(seed: int) -> str:
             "C{0}5:ar"]
     fenced = ["F W{0}1:rlx", "F R{0}:rlx", "F:rel W{0}2:rlx", "R{0}:rlx F:acq", "W{0}3:rlx F"]
     locks = ["T{0}", "L{0} U{0}", "L{0} W{0}5:rlx U{0}", "L{0} Ry:rlx U{0}", "Lx Ly Uy Ux"]
-    pieces = sum(draw.sample([strong, weak, fenced, locks], draw.choice([1, 2, 2, 4])), [])
+    kinds = draw.sample([strong, weak, fenced, locks], draw.choice([1, 2, 2, 4]))
+    pieces = [piece for kind in kinds for piece in kind]
     shapes = [(3, 3), (2, 2, 1), (2, 2, 2), (2, 1, 1, 1)]
     threads = [[draw.choice(pieces).format(draw.choice("xy")) for _ in range(length)]
                for length in draw.choice(shapes[:2] if locks[0] in pieces else shapes)]

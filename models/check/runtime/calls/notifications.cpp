@@ -18,23 +18,10 @@
 namespace ctlpool::check {
 namespace {
 
-unsigned waiters_in(const volatile void* queue) {
-  unsigned count = 0;
-  for (const Thread* const thread : scheduler.live_threads()) {
-    if (thread->wait != nullptr && thread->wait->queue == queue) ++count;
-  }
-  return count;
-}
-
-Thread& end_wait_of(const volatile void* queue, unsigned skipped) {
-  Thread& waiter = **std::find_if(
-      scheduler.live_threads().begin(), scheduler.live_threads().end(), [&](const Thread* thread) {
-        return thread->wait != nullptr && thread->wait->queue == queue && skipped-- == 0;
-      });
+void end_wait_of(Thread& waiter) {
   lead_in_graph(waiter);
   waiter.told_time = self->time;
   Wait& wait = *waiter.wait;
-  wait.queue = nullptr;
   wait.deadline = never;
   wait.may_end_spuriously = false;
   wait.is_cancellation_point = false;
@@ -43,21 +30,18 @@ Thread& end_wait_of(const volatile void* queue, unsigned skipped) {
     wait.object = next->object;
     wait.holder = next->holder;
   }
-  return waiter;
 }
 
 /// Wakes any `most` of the waiters, and returns how many there were to wake.
 template <class Each>
 unsigned wake(const volatile void* queue, unsigned most, const Each& each) {
   Cause& cause = *sync_object(queue).cause;
-  const unsigned waiting = waiters_in(queue);
-  const unsigned woken = std::min(waiting, most);
-  const Indivisible with_its_choices(cause, woken < waiting);
-  for (unsigned done = 0; done < woken; ++done) {
-    Thread& waiter = end_wait_of(queue, woken < waiting ? scheduler.choose(waiting - done) : 0);
+  const Indivisible with_its_choices(cause, most < scheduler.waiters_in(queue));
+  const unsigned woken = scheduler.wake(queue, most, [&](Thread& waiter) {
+    end_wait_of(waiter);
     each(waiter);
     record(Role::notify, "notifies", {queue, waiter.id});
-  }
+  });
   if (woken == 0 && !self->spin.is_spinning())
     record(Role::lost_notify, "notifies nobody on", {queue});
   woken != 0 ? scheduler.modify(cause) : scheduler.depend_on(cause);
@@ -79,7 +63,7 @@ SyncObject& use_condition(pthread_cond_t* condition) {
 }
 
 int notify(pthread_cond_t* condition, unsigned most) {
-  scheduler.step({.cause = sync_object(condition).cause, .finds = waiters_in(condition)});
+  scheduler.step({.cause = sync_object(condition).cause, .finds = scheduler.waiters_in(condition)});
   use_condition(condition);
   wake(condition, most, [](Thread&) {});
   return 0;
@@ -155,7 +139,7 @@ long futex(const int* word, int operation, int value, const timespec* time, unsi
     give_up("the checker cannot control futex operation %d", command);
   }
   if (is_in_graph) fence_in_graph(true);  // as the kernel has, here and before its load
-  scheduler.step({.cause = sync_object(word).cause, .finds = waiters_in(word)});
+  scheduler.step({.cause = sync_object(word).cause, .finds = scheduler.waiters_in(word)});
   return wake(word, static_cast<unsigned>(value),
               [](Thread& waiter) { self->release(waiter.told); });
 }
@@ -215,7 +199,7 @@ REPLACE(int, pthread_barrier_wait, pthread_barrier_t* barrier) {
   require_undestroyed(barrier, *reinterpret_cast<int*>(barrier));
   self->release(object.released);
   scheduler.modify(*object.cause);
-  if (waiters_in(barrier) + 1 == *reinterpret_cast<unsigned*>(barrier)) {
+  if (scheduler.waiters_in(barrier) + 1 == *reinterpret_cast<unsigned*>(barrier)) {
     self->acquire(object.released);
     wake(barrier, UINT_MAX, [&](Thread& waiter) { waiter.told.join(object.released); });
     return PTHREAD_BARRIER_SERIAL_THREAD;

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
+
+#include "../../../engine/turns.hpp"
 
 namespace ctlpool::check {
 
-using Nanoseconds = std::int64_t;
-inline constexpr Nanoseconds never = std::numeric_limits<Nanoseconds>::max();
+using model::detail::Nanoseconds;
+using model::detail::never;
 
 /// Anything through which one thread can affect another. Two steps with no cause in common can be
 /// swapped, so the search needs only one of their orders.

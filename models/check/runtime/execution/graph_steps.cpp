@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "../system/resident.hpp"
+#include "livelock.hpp"
 #include "loops.hpp"
 #include "scheduler.hpp"
 #include "trace.hpp"
@@ -101,9 +102,7 @@ void come_to_rest() {
   if (finishing != nullptr) return void(finishing->graph.pause = Pause::for_its_turn);
   if (next != never) return pass_time_until(next);
   if (spinning != nullptr && may_count_rounds(*spinning)) leave_graph("a very long loop");
-  scheduler.explain_waits();
-  if (spinning == nullptr) found_bug("NoDeadlock", "deadlock: no thread can run");
-  found_bug("NoLivelock", "livelock: the threads that can run go round loops that change nothing");
+  spinning != nullptr ? end_as_livelock() : scheduler.fail_in_deadlock();
 }
 
 /// Null if the graph leaves it open.
@@ -217,9 +216,9 @@ void count_in_graph(unsigned steps) {
 
 void hand_over_in_graph() {
   if (tracing()) self->waiting_at = tracing_now() ? unwound_stack() : quick_stack();
-  const unsigned choices = channel->result.choice_count;
+  const unsigned choices = channel->result.notes.choice_count;
   if (Thread& next = pick_thread(); &next != self)
-    scheduler.hand_baton_to(next, channel->result.choice_count != choices);
+    scheduler.hand_baton_to(next, channel->result.notes.choice_count != choices);
 }
 
 void pause_for_turn() { pause(Pause::for_its_turn); }

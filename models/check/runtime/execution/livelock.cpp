@@ -73,11 +73,6 @@ bool any_thread_pauses() {
                      [](const Thread* thread) { return thread->pauses != 0; });
 }
 
-[[noreturn]] void end_as_livelock() {
-  scheduler.explain_waits();
-  found_bug("NoLivelock", "livelock: the threads that can run go round loops that change nothing");
-}
-
 // A counter among the locals may be a loop's bound, or only a back-off. It is taken for a back-off
 // only in a very long execution, where no memory changes at all and a loop yields or sleeps.
 void end_watch(bool is_circle) {
@@ -101,6 +96,11 @@ void watch_step() {
 }
 
 }  // namespace
+
+void end_as_livelock() {
+  scheduler.explain_waits();
+  found_bug("NoLivelock", "livelock: the threads that can run go round loops that change nothing");
+}
 
 void count_steps(unsigned steps) {
   channel->result.steps += steps;

@@ -15,5 +15,6 @@ void count_steps(unsigned steps);
 void note_clock_reading();
 /// While it is watching, each write must be noted with its value.
 void note_write(Address address, std::uint64_t value);
+[[noreturn]] void end_as_livelock();
 
 }  // namespace ctlpool::check

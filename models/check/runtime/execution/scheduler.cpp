@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "../system/resident.hpp"
 #include "leaks.hpp"
 #include "livelock.hpp"
 #include "shadow.hpp"
@@ -29,12 +30,30 @@ Rest rest_of(const Thread& thread) {
 constinit Scheduler scheduler;
 
 void Scheduler::begin() {
+  now_ = start_time;
   left = channel->plan.rules;
   left.faults = 0;  // until main(), since nothing could handle one
   self = &add_thread();
   self->system_id = gettid();
   channel->running_thread = self->system_id;
   self->has_begun = true;
+}
+
+void Scheduler::begin_choosing() {
+  if (std::exchange(is_choosing_, true)) return;
+  branch_here();
+  learn_racy_sites();
+  const Plan& plan = channel->plan;
+  chooser.begin({.mode = plan.mode,
+                 .search = plan.search,
+                 .state = [] { return scheduler.state(); },
+                 .counts_faults = true,
+                 .crowded = plan.crowded,
+                 .seed = plan.seed,
+                 .expected_points = plan.expected_points,
+                 .weights = plan.weights,
+                 .script = std::span(channel->script).first(plan.script_size)},
+                channel->result.notes, channel->choices);
 }
 
 Thread& Scheduler::add_thread() {
@@ -58,6 +77,7 @@ Thread& Scheduler::add_thread() {
       lead_in_graph(thread);
     }
   }
+  if (thread.id == model::detail::max_threads && !channel->plan.crowded) chooser.stop_asking();
   thread.clock.set(thread.id, 1);
   threads_.push_back(&thread);
   live_.push_back(&thread);
@@ -67,7 +87,7 @@ Thread& Scheduler::add_thread() {
 }
 
 void Scheduler::step_to_start_thread() {
-  chooser_.begin();
+  begin_choosing();
   step({.cause = is_in_graph ? &thread_ids_ : nullptr,
         .finds = threads_.size(),
         .publishes = true,
@@ -89,15 +109,16 @@ void Scheduler::end_thread() {
   self->finished = true;
   live_.erase(std::find(live_.begin(), live_.end(), self));
   if (is_in_graph) return hand_over_in_graph();
-  chooser_.open_decision();
   switch_threads(Decision::Kind::hand_over);  // so that glibc's clean-up races nothing
 }
 
 void Scheduler::finish() {
   if (is_in_graph) pause_to_finish();
   step({});
-  chooser_.segment.current.writes = ~std::uint64_t{0};
-  chooser_.finish();
+  chooser.segment.current.writes = ~std::uint64_t{0};
+  chooser.segment.note_blocking_others();
+  chooser.segment.switch_threads(self->id, model::detail::no_thread);
+  channel->segment = chooser.segment;
   look_for_leaks();
   channel->result.fingerprint = state();
   channel->result.ending = Result::Ending::finished;
@@ -105,7 +126,7 @@ void Scheduler::finish() {
 
 void Scheduler::conflict_with_everything() {
   if (is_in_graph) leave_graph("signals and membarrier");
-  chooser_.segment.current.writes = ~std::uint64_t{0};
+  chooser.segment.current.writes = ~std::uint64_t{0};
 }
 
 void Scheduler::step(const Operation& operation) {
@@ -163,7 +184,7 @@ void Scheduler::announce(const Operation& operation, unsigned weight) {
     if (busy_steps_ >= longest_turn) let_time_pass();
   }
   count_steps(weight);
-  chooser_.open_decision();
+  open_decision();
 }
 
 void Scheduler::offer_switch(bool preemptible) {
@@ -180,10 +201,12 @@ void Scheduler::offer_switch(bool preemptible) {
     record(Role::notable, "gives way after a long run");
     channel->result.cut_a_loop = true;
     starved->rest = Rest::none;
-    hand_baton_to(chooser_.pick(Decision::Kind::hand_over, {}, *starved), false);
+    hand_baton_to(thread_with(chooser.pick(Decision::Kind::hand_over, {}, starved->id)), false);
   } else if (live_.size() > 1) {
     const bool matters = preemptible && !thread.just_resumed && !thread.spin.is_spinning();
-    if (chooser_.considers_preempting(matters)) switch_threads(Decision::Kind::preemption);
+    if (chooser.considers_preempting(matters,
+                                     [&] { return describe(thread, Candidate::Kind::ready); }))
+      switch_threads(Decision::Kind::preemption);
   }
   thread.just_resumed = false;
 }
@@ -238,7 +261,7 @@ Wake Scheduler::wait_once(const Operation& operation, Wait& wait) {
   if (can_run(thread)) {
     offer_switch(operation.preemptible);
   } else {
-    if (operation.cause != nullptr) chooser_.segment.current.reads |= operation.cause->bit;
+    if (operation.cause != nullptr) chooser.segment.current.reads |= operation.cause->bit;
     if (wait.deadline != never) ++thread.pauses;
     thread.spin_steps = thread.turn_steps = 0;
     thread.rest = Rest::none;
@@ -251,110 +274,65 @@ Wake Scheduler::wait_once(const Operation& operation, Wait& wait) {
     if (cause != nullptr) --cause->waiters;
   }
   if (is_interrupted(thread, wait)) return Wake::interrupted;
-  return is_met(wait) ? Wake::met : end_wait(wait);
+  return is_met(wait) ? Wake::met : end_unmet_wait(wait);
 }
 
-Wake Scheduler::end_wait(const Wait& wait) {
-  const bool was_picked_to_wake = std::exchange(woken_spuriously_, nullptr) == self;
-  if (wait.deadline != never && local_time() >= wait.deadline) {
-    busy_rounds_ = 0;
-    record(std::exchange(jumped_early_, false) ? Role::early_timeout : Role::routine,
-           "its time is up");
-    return Wake::timed_out;
+Wake Scheduler::end_unmet_wait(const Wait& wait) {
+  using model::detail::WaitEnding;
+  const WaitEnding ending = end_wait(wait, false);
+  if (ending == WaitEnding::spurious) {
+    record(Role::notable, "wakes spuriously");
+    return Wake::spurious;
   }
-  const bool may_time_out = !was_picked_to_wake && wait.deadline != never && left.timeouts != 0;
-  const bool may_wake = wait.may_end_spuriously && left.spurious != 0;
-  if (may_time_out && (!may_wake || choose(2) == 0)) {
-    --left.timeouts;
-    set_clock(wait.deadline);
-    record(Role::early_timeout, "its time is up");
-    return Wake::timed_out;
-  }
-  --left.spurious;
-  self->history = mix(self->history, 1);
-  record(Role::notable, "wakes spuriously");
-  return Wake::spurious;
+  if (ending == WaitEnding::due) busy_rounds_ = 0;
+  const bool is_early = ending == WaitEnding::early || std::exchange(jumped_early_, false);
+  record(is_early ? Role::early_timeout : Role::routine, "its time is up");
+  return Wake::timed_out;
 }
 
-bool Scheduler::can_run(const Thread& thread) const {
-  const Wait* const wait = thread.wait;
-  return wait == nullptr || clock_.time >= wait->deadline || is_met(*wait) ||
-         is_interrupted(thread, *wait);
+bool Scheduler::has_what_it_needs(const Thread& thread) {
+  return is_met(*thread.wait) || is_interrupted(thread, *thread.wait);
 }
 
-/// Returns the usual one to hand over to: the next in turn that is ready, or else that rests.
-Thread* Scheduler::list_candidates() {
-  const auto turn = [](const Candidate& candidate) {
-    const unsigned distance = (candidate.thread + max_threads - 1 - self->id) % max_threads;
-    return std::pair(candidate.kind, distance);
-  };
-  candidates_.clear();
-  for (Thread* const thread : live_) {
-    thread->rest = rest_of(*thread);
-    if (can_run(*thread)) {
-      const bool rests = thread->rest != Rest::none;
-      candidates_.push_back(
-          candidate_for(*thread, rests ? Candidate::Kind::resting : Candidate::Kind::ready));
-    } else if ((thread->wait->deadline != never && left.timeouts != 0) ||
-               (thread->wait->may_end_spuriously && left.spurious != 0)) {
-      candidates_.push_back(candidate_for(*thread, Candidate::Kind::fault));
-    }
-  }
-  const Candidate* const first =
-      std::min_element(candidates_.begin(), candidates_.end(),
-                       [&](const auto& one, const auto& other) { return turn(one) < turn(other); });
-  const bool found = first != candidates_.end() && first->kind != Candidate::Kind::fault;
-  return found ? threads_[first->thread] : nullptr;
+Candidate Scheduler::describe(const Thread& thread, Candidate::Kind kind) {
+  const bool is_spinning =
+      thread.spin.is_spinning() && (&thread == self || !thread.spin.would_see_a_change());
+  if (kind == Candidate::Kind::ready && thread.rest != Rest::none) kind = Candidate::Kind::resting;
+  return {thread.id,
+          kind,
+          thread.site,
+          thread.next_object,
+          is_spinning ? thread.spin.round() : 0,
+          thread.rest == Rest::tired};
 }
 
-Thread* Scheduler::wake_one_spuriously() {
-  candidates_.clear();
-  for (Thread* const thread : live_) {
-    if (thread->wait->may_end_spuriously)
-      candidates_.push_back(candidate_for(*thread, Candidate::Kind::fault));
-  }
-  const unsigned woken = inject(left.spurious, candidates_.size());
-  if (woken == 0) return nullptr;
-  if (!channel->plan.is_graph) ++left.spurious;  // end_wait() takes it
-  woken_spuriously_ = threads_[candidates_[woken - 1].thread];
-  return woken_spuriously_;
+void Scheduler::fail_in_deadlock() const {
+  explain_waits();
+  found_bug("NoDeadlock", "deadlock: no thread can run");
 }
 
-Thread& Scheduler::pick_thread(Decision::Kind kind) {
+Thread& Scheduler::next_thread(Decision::Kind kind) {
+  begin_choosing();
   for (Thread* const thread : live_) {
     const bool has_given_way = thread != self && kind == Decision::Kind::hand_over;
-    if (has_given_way && thread->rest == Rest::tired) thread->rest = Rest::none;
+    thread->rest = has_given_way && thread->rest == Rest::tired ? Rest::none : rest_of(*thread);
   }
-  Thread* usual = list_candidates();
-  if (kind == Decision::Kind::preemption) {
-    usual = self;
-  } else if (usual != nullptr && usual->rest != Rest::none) {
+  const Candidate* usual = list_candidates();
+  if (kind == Decision::Kind::hand_over && usual != nullptr &&
+      usual->kind == Candidate::Kind::resting) {
     let_time_pass();
     usual = list_candidates();
   }
-  while (usual == nullptr) {
-    // A spurious wake-up is never owed, so it does not end a deadlock.
-    if (next_deadline() == never) {
-      explain_waits();
-      found_bug("NoDeadlock", "deadlock: no thread can run");
-    }
-    usual = wake_one_spuriously();
-    chooser_.open_decision();
-    if (usual != nullptr) return chooser_.pick(kind, {}, *usual);
-    set_clock(next_deadline());
-    busy_rounds_ = 0;
-    usual = list_candidates();
-  }
-  return chooser_.pick(kind, {candidates_.begin(), candidates_.end()}, *usual);
+  return pick_thread(kind, usual);
 }
 
 void Scheduler::switch_threads(Decision::Kind kind) {
   if (tracing()) self->waiting_at = tracing_now() ? unwound_stack() : quick_stack();
-  const unsigned choices = channel->result.choice_count;
-  Thread& next = pick_thread(kind);
+  const unsigned choices = channel->result.notes.choice_count;
+  Thread& next = next_thread(kind);
   if (&next == self) return;
   if (kind == Decision::Kind::preemption) record(Role::notable, "is preempted");
-  hand_baton_to(next, channel->result.choice_count != choices);
+  hand_baton_to(next, channel->result.notes.choice_count != choices);
 }
 
 void Scheduler::hand_baton_to(Thread& next, bool is_chosen) {
@@ -374,7 +352,7 @@ void Scheduler::hand_baton_to(Thread& next, bool is_chosen) {
 }
 
 bool Scheduler::reuses() {
-  chooser_.begin();
+  begin_choosing();
   if (channel->plan.is_graph) return !(channel->result.could_reuse = true);
   if (unsigned budget = 1; reuse_ == Reuse::undecided)
     reuse_ = inject(budget) != 0 ? Reuse::yes : Reuse::no;
@@ -383,12 +361,8 @@ bool Scheduler::reuses() {
 
 unsigned Scheduler::choose(unsigned count) {
   if (count <= 1) return 0;
-  chooser_.begin();
-  if (channel->plan.is_graph) return choose_in_graph(count, graph::Fault::none);
-  chooser_.open_decision();
-  const unsigned option = chooser_.pick_value(count, false);
-  self->history = mix(self->history, option);
-  return option;
+  begin_choosing();
+  return channel->plan.is_graph ? choose_in_graph(count, graph::Fault::none) : Turns::choose(count);
 }
 
 unsigned Scheduler::inject(unsigned& budget, unsigned faults) {
@@ -398,40 +372,39 @@ unsigned Scheduler::inject(unsigned& budget, unsigned faults) {
   const bool is_of_graph =
       is_timeout ? rules.timeouts != 0 : &budget == &left.spurious && rules.spurious != 0;
   if (faults == 0 || (budget == 0 && !is_of_graph)) return 0;
-  chooser_.begin();
-  if (channel->plan.is_graph) {
-    const auto fault = is_timeout ? graph::Fault::timeout : graph::Fault::spurious;
-    return is_of_graph ? choose_in_graph(faults + 1, fault) : 0;
-  }
-  if (budget == 0) return 0;
-  chooser_.open_decision();
-  const unsigned fault = chooser_.pick_value(faults + 1, true);
-  if (fault == 0) return 0;
-  --budget;
-  self->history = mix(self->history, fault);
-  return fault;
+  begin_choosing();
+  if (!channel->plan.is_graph) return Turns::inject(budget, faults);
+  return is_of_graph ? choose_in_graph(faults + 1,
+                                       is_timeout ? graph::Fault::timeout : graph::Fault::spurious)
+                     : 0;
+}
+
+unsigned Scheduler::note_decision(std::optional<unsigned> option, unsigned count, bool preempts) {
+  if (option >= count) leave_graph("a step that depends on an order it cannot see");
+  open_decision();
+  const unsigned value = chooser.note_decision(option, preempts);
+  if (value >= count) end_execution(Result::Ending::script_misfit);
+  return value;
 }
 
 void Scheduler::depend_on(const Cause& cause) {
   if (is_in_graph && !touch_in_graph(cause)) return;
-  self->history = mix(self->history, cause.history);
+  note_use(cause);
   self->time = std::max(self->time, cause.time);
   self->just_resumed = false;
   self->last_cause = &cause;
-  chooser_.segment.current.reads |= cause.bit;
 }
 
 void Scheduler::modify(Cause& cause) {
   depend_on(cause);
-  cause.history = self->history;
+  note_change(cause);
   cause.time = self->time;
   if (self->spin.is_new_step()) ++cause.version;
-  chooser_.segment.current.writes |= cause.bit;
-  if (cause.waiters != 0) chooser_.segment.note_blocking_others();
+  if (cause.waiters != 0) chooser.segment.note_blocking_others();
 }
 
 std::uint64_t Scheduler::state() const {
-  std::uint64_t hash = mix(static_cast<std::uint64_t>(clock_.time), busy_steps_);
+  std::uint64_t hash = mix(static_cast<std::uint64_t>(now_), busy_steps_);
   for (const Thread* const thread : threads_) {
     hash = mix(hash, thread->history + static_cast<unsigned>(rest_of(*thread)));
   }
@@ -441,11 +414,11 @@ std::uint64_t Scheduler::state() const {
 void Scheduler::explain_waits() const {
   for (const Thread* const thread : live_) {
     const Wait* const wait = can_run(*thread) ? nullptr : thread->wait;
-    Event event = describe(Role::stuck, "goes round a loop");
+    Event event = check::describe(Role::stuck, "goes round a loop");
     if (wait != nullptr) {
       const unsigned holder = wait->holder != nullptr ? wait->holder(wait->object) : nobody;
-      event = describe(Role::stuck, wait->what,
-                       {wait->object, wait->joins != nobody ? wait->joins : holder});
+      event = check::describe(Role::stuck, wait->what,
+                              {wait->object, wait->joins != nobody ? wait->joins : holder});
     }
     event.thread = thread->id;
     event.stack = thread == self ? unwound_stack() : thread->waiting_at;

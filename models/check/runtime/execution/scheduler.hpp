@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Which thread runs next, and what time it is.
+// The engine's scheduler, with what real programs add: spins, fairness, signals and timers.
 //
 // A thread calls step() or await() before each operation whose order against other threads matters.
 // From there to its next such call nothing interrupts it. The operation then names what it read
@@ -8,7 +8,6 @@
 
 #include <cstdint>
 
-#include "chooser.hpp"
 #include "thread.hpp"
 
 namespace ctlpool::check {
@@ -58,7 +57,7 @@ struct Wait {
 /// A wait that is in a queue takes a signal or a cancellation for a spurious wake-up.
 enum class Wake : std::uint8_t { met, timed_out, spurious, interrupted };
 
-class Scheduler {
+class Scheduler : public model::detail::Turns<Scheduler, Thread, max_threads> {
  public:
   /// Steps that a thread may take in a spin, and otherwise without waiting, before it gives way.
   static constexpr unsigned longest_spin = 2000;
@@ -87,8 +86,8 @@ class Scheduler {
   void step_after_accesses();
   void yield();
 
+  /// As the engine's, but that in the graph search each is an event.
   [[nodiscard]] unsigned choose(unsigned count);
-  /// 0, or which of `faults` faults happens here. It is then taken from `budget`.
   [[nodiscard]] unsigned inject(unsigned& budget, unsigned faults = 1);
 
   /// Whether freed blocks and ended threads are used again. It is one choice for the execution.
@@ -97,10 +96,10 @@ class Scheduler {
 
   void depend_on(const Cause& cause);
   /// The same where the only other outcome is a failure, so that it tells no states apart.
-  void note_reading(const Cause& cause) { chooser_.segment.current.reads |= cause.bit; }
+  void note_reading(const Cause& cause) { chooser.segment.current.reads |= cause.bit; }
   void modify(Cause& cause);
   /// For a change that may end or prevent a wait whose causes do not say so.
-  void note_blocking_others() { chooser_.segment.note_blocking_others(); }
+  void note_blocking_others() { chooser.segment.note_blocking_others(); }
   void conflict_with_everything();
 
   /// A step that reads the clock.
@@ -121,17 +120,16 @@ class Scheduler {
   [[nodiscard]] const List<Thread*>& live_threads() const { return live_; }
   /// Whether all that any other thread did happens before the running one's present.
   [[nodiscard]] bool is_alone() const { return unjoined_ == 1; }
-  [[nodiscard]] bool can_run(const Thread& thread) const;
   [[nodiscard]] std::uint64_t state() const;
   /// Adds a finding for each thread, with what it waits for.
   void explain_waits() const;
+  [[noreturn]] void fail_in_deadlock() const;
 
   void hand_baton_to(Thread& next, bool is_chosen);
   void set_clock(Nanoseconds time);
+  /// A decision of the graph search. Without `option`, the script has it.
   [[nodiscard]] unsigned note_decision(std::optional<unsigned> option, unsigned count,
-                                       bool preempts) {
-    return chooser_.note_decision(option, count, preempts);
-  }
+                                       bool preempts);
   /// Threads get their ids in the order of these steps.
   void step_to_start_thread();
 
@@ -140,33 +138,42 @@ class Scheduler {
  private:
   enum class Reuse : std::uint8_t { undecided, no, yes };
 
+  static constexpr std::uint64_t clock_bit = std::uint64_t{1} << 63;
+
+  friend Turns;
+  static Thread& running() { return *self; }
+  [[nodiscard]] Thread& thread_with(unsigned id) const { return *threads_[id]; }
+  static bool has_what_it_needs(const Thread& thread);
+  static bool may_end_wait(const Thread& /*thread*/) { return true; }
+  static Candidate describe(const Thread& thread, Candidate::Kind kind);
+  static unsigned first_in_turn() { return self->id + 1; }
+  static bool time_passes() { return true; }
+  void pass_time_to(Nanoseconds time);
+  void open_decision() { chooser.open_decision(self->id, ++self->decisions); }
+
+  /// Before the first thread and the first decision. Only the first call does anything.
+  void begin_choosing();
   Wake step_and_wait(const Operation& operation, Wait& wait);
   Wake wait_once(const Operation& operation, Wait& wait);
   [[nodiscard]] Thread* starved_thread() const;
   void announce(const Operation& operation, unsigned weight);
   void offer_switch(bool preemptible);
-  Wake end_wait(const Wait& wait);
+  Wake end_unmet_wait(const Wait& wait);
   void switch_threads(Decision::Kind kind);
-  Thread& pick_thread(Decision::Kind kind);
-  Thread* list_candidates();
-  Thread* wake_one_spuriously();
-  [[nodiscard]] Nanoseconds next_deadline() const;
+  Thread& next_thread(Decision::Kind kind);
   void let_time_pass();
 
-  Chooser chooser_;
+  bool is_choosing_ = false;
   List<Thread*> threads_;
   List<Thread*> live_;
-  List<Candidate> candidates_;
   List<Timer*> timers_;
   Reuse reuse_ = Reuse::undecided;
   unsigned unjoined_ = 0;
   Cause thread_ids_{.bit = std::uint64_t{1} << 62};
-  Cause clock_{.bit = std::uint64_t{1} << 63, .time = start_time};
   unsigned busy_steps_ = 0;
   unsigned busy_rounds_ = 0;       ///< Calls of let_time_pass() since a wait last timed out.
   bool is_clock_watched_ = false;  ///< By a spin, since the last such call.
   bool jumped_early_ = false;      ///< That call made a wait fall due.
-  Thread* woken_spuriously_ = nullptr;
 };
 
 extern constinit Scheduler scheduler;

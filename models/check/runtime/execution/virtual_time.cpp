@@ -21,18 +21,17 @@ constexpr Nanoseconds one_day = 86'400 * one_second;
 }  // namespace
 
 Nanoseconds Scheduler::local_time() {
-  chooser_.segment.current.reads |= clock_.bit;
-  self->history = mix(self->history, static_cast<std::uint64_t>(clock_.time));
-  return self->time = std::max(self->time, clock_.time);
+  chooser.segment.current.reads |= clock_bit;
+  self->history = mix(self->history, static_cast<std::uint64_t>(now_));
+  return self->time = std::max(self->time, now_);
 }
 
 void Scheduler::set_clock(Nanoseconds time) {
-  chooser_.segment.current.writes |= clock_.bit;
-  clock_.time = std::max(clock_.time, time);
+  chooser.segment.current.writes |= clock_bit;
+  now_ = std::max(now_, time);
   for (Timer* const timer : timers_) {
-    if (timer->due > clock_.time) continue;
-    const Nanoseconds times =
-        timer->interval != 0 ? 1 + (clock_.time - timer->due) / timer->interval : 1;
+    if (timer->due > now_) continue;
+    const Nanoseconds times = timer->interval != 0 ? 1 + (now_ - timer->due) / timer->interval : 1;
     timer->due = timer->interval != 0 ? timer->due + times * timer->interval : never;
     if (jumped_early_) channel->result.time_ran_early = true;
     timer->ring(static_cast<std::uint64_t>(times));
@@ -87,12 +86,9 @@ Nanoseconds Scheduler::segmented(Nanoseconds deadline) {
                   local_time() + (microsecond << std::min((rounds - exact_rounds) / 256, 20U)));
 }
 
-Nanoseconds Scheduler::next_deadline() const {
-  Nanoseconds next = next_timer();
-  for (const Thread* const thread : live_) {
-    if (!can_run(*thread)) next = std::min(next, thread->wait->deadline);
-  }
-  return next;
+void Scheduler::pass_time_to(Nanoseconds time) {
+  set_clock(time);
+  busy_rounds_ = 0;
 }
 
 // Busy threads may be waiting for a sleeper, or for the clock itself. Where no time-out may fire
@@ -109,7 +105,7 @@ void Scheduler::let_time_pass() {
   busy_rounds_ = is_awaited ? busy_rounds_ + 1 : 0;
   const unsigned slow_rounds = may_be_early ? 8 : 256;
   const unsigned doublings = std::min(std::max(busy_rounds_, slow_rounds) - slow_rounds, 22U);
-  set_clock(std::min(deadline, clock_.time + (100 * microsecond << doublings)));
+  set_clock(std::min(deadline, now_ + (100 * microsecond << doublings)));
 }
 
 }  // namespace ctlpool::check

@@ -63,7 +63,7 @@ void Campaign::run(const Verdict& of_first) {
   digest(first, of_first, bounded);
   if (trouble || (!coverage.too_long.empty() && coverage.most_threads == 1)) return;
   is_too_large_ =
-      first.channel().result.points > most_points_to_search || !coverage.too_long.empty();
+      first.channel().result.notes.points > most_points_to_search || !coverage.too_long.empty();
   if (!is_too_large_) check_repeatable(first);
   if (is_too_large_) graphs_.coverage.obstacle = "so long an execution";
 
@@ -232,7 +232,7 @@ void Campaign::search_once(Launcher& launcher) {
     search_.reset();
   } else if (has_diverged) {
     trouble = {{Verdict::Kind::cannot_check}, launcher.script(), true};
-  } else if (result.points > most_points_to_search || result.dropped_options) {
+  } else if (result.notes.points > most_points_to_search || result.notes.dropped_options) {
     is_too_large_ = true;
   } else if (!has_more) {
     coverage.bound = next_bound_++;
@@ -251,7 +251,7 @@ void Campaign::sample_once(Launcher& launcher) {
     verdict = execute(launcher);
   }
   const bool passed = digest(launcher, verdict, sampling);
-  const bool is_long = launcher.channel().result.points > most_points_to_search;
+  const bool is_long = launcher.channel().result.notes.points > most_points_to_search;
   // A process that stays has to start again after such a check.
   const bool is_due = launcher.has_stayed()
                           ? std::has_single_bit(number) && (number >= 32 || !is_long)
@@ -259,10 +259,24 @@ void Campaign::sample_once(Launcher& launcher) {
   if (passed && is_due) check_repeatable(launcher);
 }
 
+/// The same graph again, with all of it given, has fewer switches between threads.
+Trouble Campaign::straightened(Launcher& launcher, const Verdict& verdict) {
+  const Trouble found{verdict, launcher.script()};
+  graph::Run& run = launcher.channel().graph;
+  run.begin(graph::nothing);
+  Script empty = found.script;
+  empty.choices.clear();
+  launcher.load({.mode = Plan::Mode::graph, .rules = options_.rules, .graph = &run}, empty);
+  const Verdict again = launcher.run(&interrupt_);
+  return again.promise == verdict.promise ? Trouble{again, launcher.script()} : found;
+}
+
 void Campaign::extend_graph(Launcher& launcher, GraphPass::Share& share) {
   load(launcher, Plan::Mode::graph);
   const Verdict verdict = execute(launcher);
   if (verdict.kind == Verdict::Kind::cut_off) return share.search.repeat();
+  if (verdict.kind == Verdict::Kind::bug)
+    return note_trouble(launcher, straightened(launcher, verdict), graphs);
   const bool is_blocked = verdict.kind == Verdict::Kind::blocked;
   if (!is_blocked && !digest(launcher, verdict, graphs)) return;
   std::unique_lock lock(mutex_);
@@ -331,7 +345,7 @@ bool Campaign::digest(Launcher& launcher, const Verdict& verdict, Job job) {
   coverage.drew_entropy = coverage.drew_entropy || result.entropy.stack != 0;
   if (job == sampling || plan_.expected_points == 0) {
     plan_.expected_points = static_cast<unsigned>(std::max<std::uint64_t>(
-        result.points, (std::uint64_t{plan_.expected_points} * 7 + result.points) / 8));
+        result.notes.points, (std::uint64_t{plan_.expected_points} * 7 + result.notes.points) / 8));
   }
   if (shared.plan.makes_profile) profile_ = shared.profile;
   if (verdict.kind == too_long) {

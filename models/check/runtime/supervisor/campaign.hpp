@@ -50,6 +50,7 @@ class Campaign {
   void search_once(Launcher& launcher);
   void sample_once(Launcher& launcher);
   void extend_graph(Launcher& launcher, GraphPass::Share& share);
+  [[nodiscard]] Trouble straightened(Launcher& launcher, const Verdict& verdict);
   void load(Launcher& launcher, Plan::Mode mode, std::uint64_t seed = 0);
   /// A failure counts only if it happens in a fresh process too.
   Verdict execute(Launcher& launcher);

@@ -129,6 +129,10 @@ void Launcher::load(const Plan& plan, const Script& script) {
   } else {
     shared.plan.script_size = static_cast<unsigned>(script.choices.size());
     std::copy(script.choices.begin(), script.choices.end(), shared.script.begin());
+    if (plan.mode == Plan::Mode::imitate) {
+      std::sort(shared.script.begin(), shared.script.begin() + shared.plan.script_size,
+                [](const Choice& one, const Choice& other) { return one.anchor < other.anchor; });
+    }
   }
   std::copy(script.racy_sites.begin(), script.racy_sites.end(), shared.racy_sites.begin());
   shared.result = {};
@@ -226,7 +230,7 @@ Verdict Launcher::verdict(const Watch& watch) const {
     return {cannot_check, "", channel_->message.data()};
   if (result.ending == Result::Ending::script_misfit ||
       (channel_->plan.mode == Plan::Mode::replay &&
-       result.followed != channel_->plan.script_size)) {
+       result.notes.followed != channel_->plan.script_size)) {
     return {script_misfit};
   }
   if (result.ending == Result::Ending::bug) return {bug, result.promise, channel_->message.data()};
@@ -246,7 +250,7 @@ Verdict Launcher::verdict(const Watch& watch) const {
 Script Launcher::script() const {
   const Channel& shared = *channel_;
   const Plan& plan = shared.plan;
-  Script script{{shared.choices.begin(), shared.choices.begin() + shared.result.choice_count},
+  Script script{{shared.choices.begin(), shared.choices.begin() + shared.result.notes.choice_count},
                 {shared.racy_sites.begin(), shared.racy_sites.begin() + plan.racy_site_count},
                 plan.forbidden_leak};
   if (plan.mode == Plan::Mode::sample && plan.weights.objects == 0 &&

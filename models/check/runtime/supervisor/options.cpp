@@ -64,9 +64,7 @@ Script parse_script(const std::string& text) {
   std::getline(in, part, '+');
   const auto schedule = model::detail::parse_schedule(part);
   if (!schedule || schedule->size() > max_choices) throw std::invalid_argument(bad);
-  Script script;
-  for (const auto& [number, option] : *schedule)
-    script.choices.push_back({number, option, 0, false});
+  Script script{*schedule, {}};
   while (std::getline(in, part, '+')) {
     std::istringstream fields(part);
     char mark = 0;
@@ -153,11 +151,9 @@ std::string replay_options(const Rules& rules, const Script& script) {
     if (rules.*rule.value != Rules().*rule.value)
       out << rule.flag << ' ' << rules.*rule.value << ' ';
   }
-  model::detail::Schedule schedule;
-  for (const Choice& choice : script.sample ? std::vector<Choice>() : script.choices)
-    schedule.push_back({choice.number, choice.option});
   std::ostringstream body;
-  body << model::detail::to_string(schedule) << std::hex;
+  body << model::detail::to_string(script.sample ? std::vector<Choice>() : script.choices)
+       << std::hex;
   for (const Address site : script.racy_sites) body << '+' << site - program_base();
   if (script.forbidden_leak != 0) body << "+L" << script.forbidden_leak - program_base();
   if (const auto& sample = script.sample)

@@ -8,6 +8,7 @@
 #include <array>
 #include <bitset>
 #include <iostream>
+#include <span>
 
 #include "code.hpp"
 
@@ -79,12 +80,22 @@ class Enumerator {
     return successes == 0;
   }
 
-  void order_stores(std::size_t place) {
+  /// The first `placed` stores at that place are in order already.
+  void order_stores(std::size_t place, std::size_t placed = 0) {
     if (place == places) return choose_sources(0);
     std::vector<std::size_t>& order = orders_[place];
-    do {
-      if (gives_values(order)) order_stores(place + 1);
-    } while (std::next_permutation(order.begin(), order.end()));
+    if (placed == order.size()) return order_stores(place + 1);
+    for (std::size_t next = placed; next < order.size(); ++next) {
+      std::swap(order[placed], order[next]);
+      const auto is_overtaken = [&](std::size_t store) {
+        return events_[store].thread == events_[order[placed]].thread && store < order[placed];
+      };
+      const auto rest = std::span(order).subspan(placed);
+      if (std::none_of(rest.begin(), rest.end(), is_overtaken) &&
+          gives_values(std::span(order).first(placed + 1)))
+        order_stores(place, placed + 1);
+      std::swap(order[placed], order[next]);
+    }
   }
 
  private:
@@ -108,7 +119,7 @@ class Enumerator {
   }
 
   /// An update reads the store before its own. False if it could not have been made after that.
-  bool gives_values(const std::vector<std::size_t>& order) {
+  bool gives_values(std::span<const std::size_t> order) {
     std::size_t last = initial;
     for (const std::size_t store : order) {
       Event& event = events_[store];
