@@ -5,7 +5,6 @@ checks catch. A run that is stopped goes on where it was."""
 import argparse
 import os
 import re
-import shutil
 import signal
 import subprocess
 import sys
@@ -17,34 +16,16 @@ from checks import OWN_KERNEL, hash_headers
 from reports.entries import Check, conclude
 from mutation_excuses import reasons_for
 from mutation_runs import Journal, tests_in
-from mutations import Mutation, all_mutations, planted, sample
+from mutations import Mutation, all_mutations, sample, splices_of
+from planting import write_copy
 
-SWITCH = Path(__file__).resolve().with_name("mutation_switch.hpp")
 CHECK = "mutant.mechanical"
-
-
-def plant(kernel: Path, copy: Path, numbered: dict[int, Mutation]) -> None:
-    """Leaves alone what is already right, so that nothing is compiled again for nothing."""
-    wanted = {}
-    for file in filter(Path.is_file, (kernel / "ctlpool").rglob("*")):
-        name = file.relative_to(kernel / "ctlpool").as_posix()
-        text = file.read_bytes().decode("latin-1")
-        if here := {number: it for number, it in numbered.items() if it.file == name}:
-            text = planted(text.replace("\xef\xbb\xbf", "   ", 1), here)  # a byte-order mark
-            text = f'#include "{os.fsencode(SWITCH).decode("latin-1")}"\n#line 1\n{text}'
-        wanted[copy / "ctlpool" / name] = text.encode("latin-1")
-    if wanted == {file: file.read_bytes() for file in copy.rglob("*") if file.is_file()}:
-        return
-    shutil.rmtree(copy, ignore_errors=True)
-    for file, content in wanted.items():
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(content)
 
 
 def build(kernel: Path, folder: Path, numbered: dict[int, Mutation]) -> list[Mutation]:
     """Returns the mutants that do not compile. If there are none, the checks are built."""
     copy = folder / "kernel"
-    plant(kernel, copy, numbered)
+    write_copy(kernel, copy, splices_of(numbered))
     subprocess.run(["cmake", "-S", OWN_KERNEL.parent, "--preset=verify", "-B", folder / "checks",
                     "-DCMAKE_CXX_FLAGS=-w", f"-DCTLPOOL_KERNEL_DIR={copy}"],
                    check=True, stdout=subprocess.DEVNULL)

@@ -113,7 +113,7 @@ class Test:
         cpu_limit = 5 + 10 * self.seconds
 
         def outcome() -> str:
-            return self.run(cpu_limit, CTLPOOL_MUTATION=str(number))[0]
+            return self.run(cpu_limit, CTLPOOL_MUTANT=str(number))[0]
 
         first = outcome()
         if first == "passes":

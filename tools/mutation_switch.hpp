@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// What mutations.py writes into a kernel, so that one build holds every mutant. The variable
-// CTLPOOL_MUTATION picks one. With CTLPOOL_TOUCHED set, each that is reached is noted in that file.
+// What planting.py puts in a copy of a kernel, so that one build holds every mutant. The variable
+// CTLPOOL_MUTANT picks one. With CTLPOOL_TOUCHED set, each that is reached is noted in that file.
 #pragma once
 
 #include <fcntl.h>
@@ -13,22 +13,30 @@
 
 namespace mutation {
 
-inline const char* const chosen = std::getenv("CTLPOOL_MUTATION");
-inline const int chosen_number = chosen == nullptr ? -1 : std::atoi(chosen);
+/// A mechanical mutant's name is its number, and stays that.
+[[gnu::no_sanitize_thread]] constexpr unsigned long id_of(const char* name) noexcept {
+  const unsigned long base = *name >= '0' && *name <= '9' ? 10 : 131;
+  unsigned long id = *name == '\0' ? ~0UL : 0;
+  for (; *name != '\0'; ++name) id = id * base + static_cast<unsigned long>(*name - '0');
+  return id;
+}
+
+inline const char* const chosen = std::getenv("CTLPOOL_MUTANT");
+inline const unsigned long chosen_number = id_of(chosen != nullptr ? chosen : "");
 inline const char* const log_file = std::getenv("CTLPOOL_TOUCHED");
 
-template <int Number>
+template <unsigned long Number>
 inline bool is_noted = false;
 
-inline void note(int number) noexcept {
-  char line[16];
+inline void note(unsigned long number) noexcept {
+  char line[24];
   const int file = open(log_file, O_WRONLY | O_APPEND);
-  write(file, line, std::snprintf(line, sizeof line, "%d\n", number));
+  write(file, line, std::snprintf(line, sizeof line, "%lu\n", number));
   close(file);
 }
 
 // Not instrumented, or the program checker would take each switch for a step of the program.
-template <int Number>
+template <unsigned long Number>
 [[gnu::no_sanitize_thread]] constexpr bool is_on() noexcept {
   if (std::is_constant_evaluated()) return false;
   if (log_file != nullptr && !__atomic_exchange_n(&is_noted<Number>, true, __ATOMIC_RELAXED)) {
@@ -38,13 +46,13 @@ template <int Number>
 }
 
 /// `a <= b` becomes `a < Bound<Number>{false, true} < b`, which needs no parser to find a and b.
-template <int Number>
+template <unsigned long Number>
 struct Bound {
   bool is_greater;
   bool takes_equal;
 };
 
-template <int Number, class Left>
+template <unsigned long Number, class Left>
 struct Bounded {
   const Left& left;
   Bound<Number> bound;
@@ -57,7 +65,7 @@ struct Bounded {
   }
 };
 
-template <int Number, class Left>
+template <unsigned long Number, class Left>
 constexpr Bounded<Number, Left> operator<(const Left& left, Bound<Number> bound) {
   return {left, bound};
 }

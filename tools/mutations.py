@@ -3,30 +3,40 @@
 
 import hashlib
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from planting import Splice, is_on
 from reach_source import OURS, Source, Span, bits, matches, read_sources
 
-ON = "mutation::is_on<@>()"  # the mutation's number takes the place of the @
+ON = is_on("@")  # the mutation's number takes the place of the @
 WEAKER = f"({ON} ? std::memory_order_relaxed : std::memory_order_seq_cst)"
 IT = 'expr().bind("it")'
-STATEMENTS = (f"compoundStmt({OURS}, forEach({IT}))",
-              f"ifStmt({OURS}, eachOf(hasThen({IT}), hasElse({IT})))",
-              *(f"{loop}({OURS}, hasBody({IT}))"
-                for loop in ("forStmt", "cxxForRangeStmt", "whileStmt")))
-# Those of `if (...)` and `while (...)` are found by their spelling.
-CONDITIONS = (f"conditionalOperator({OURS}, hasCondition({IT}))",
-              f"forStmt({OURS}, hasCondition({IT}))")
+# What clang finds the beginnings of.
+MATCHERS = {
+    "statement": (f"compoundStmt({OURS}, forEach({IT}))",
+                  f"ifStmt({OURS}, eachOf(hasThen({IT}), hasElse({IT})))",
+                  *(f"{loop}({OURS}, hasBody({IT}))"
+                    for loop in ("forStmt", "cxxForRangeStmt", "whileStmt"))),
+    "condition": (f"conditionalOperator({OURS}, hasCondition({IT}))",
+                  f"forStmt({OURS}, hasCondition({IT}))"),
+    "branch": (f'ifStmt({OURS}, unless(isConstexpr())).bind("it")',
+               f'whileStmt({OURS}).bind("it")'),
+    "repeat": (f"doStmt({OURS}, hasCondition({IT}))",),
+    # A `continue` that is all of a loop's body does nothing.
+    "jump": (f'breakStmt({OURS}).bind("it")',
+             f'returnStmt({OURS}, unless(hasReturnValue(expr()))).bind("it")',
+             f'continueStmt({OURS}, unless(hasParent(whileStmt()))).bind("it")'),
+    "compared": (f'binaryOperation({OURS}, hasAnyOperatorName("<", "<=", ">", ">="), '
+                 f"hasRHS({IT}))",),
+}
 # Not Lifecycle::load or Board::load, which take no order.
 ATOMIC = re.compile(r"\b(?!lifecycle|board)\w+(?:\.|->)"
                     r"(load(?=\(\))|store|exchange|fetch_\w+|compare_exchange_\w+)\(")
 # A statement that only speaks to a checker.
 EVENT = re.compile(r"(\w+(\.|->|::))*(step|step_if_timed|timer_step|tell|tell_name)[(<]")
-
-Edit = tuple[int, int, str]  # from, to, and the new text
 
 
 @dataclass(frozen=True)
@@ -36,7 +46,7 @@ class Mutation:
     kind: str
     code: str
     repeat: int  # from 1, among those of its file with the same kind and code
-    edits: tuple[Edit, ...]
+    edits: tuple[Splice, ...]
 
     def name(self) -> str:
         """It has no line number, so that an edit elsewhere leaves it as it was."""
@@ -47,7 +57,7 @@ class Mutation:
         return f"{self.file}:{self.line}: {self.kind}: {self.code}"
 
 
-def negation(start: int, end: int) -> list[Edit]:
+def negation(start: int, end: int) -> list[Splice]:
     return [(start, start, f"{ON} != bool("), (end, end, ")")]
 
 
@@ -63,30 +73,40 @@ def condition_at(shape: str, start: int) -> Span:
     raise ValueError(f"a condition has no end: {shape[start:start + 40]}")
 
 
-def candidates(source: Source, statements: list[int],
-               conditions: list[int]) -> Iterator[tuple[str, int, int, list[Edit]]]:
+def line_around(shape: str, place: int) -> Span:
+    return shape.rfind("\n", 0, place) + 1, f"{shape}\n".index("\n", place)
+
+
+def candidates(source: Source,
+               starts: dict[str, list[int]]) -> Iterator[tuple[str, int, int, list[Splice]]]:
     """The kind, where the code starts and ends, and the edits."""
     shape = source.shape
-    for found in re.finditer(r"\b(if|while) \(", shape):
-        start, end = source.span_from(found.end() - 1, ")")
+    repeats = [shape.rindex("while", 0, start) for start in starts["repeat"]]
+    for keyword in sorted(starts["branch"] + repeats):
+        if not shape.startswith(("if", "while"), keyword):  # within a macro
+            continue
+        start, end = source.span_from(shape.index("(", keyword), ")")
         initializer = re.match(r"[^{;]*;", shape[start:end])
         start += initializer.end() if initializer else 1
         if " = " not in shape[start:end]:  # a declaration
-            yield "negated", found.start(), end, negation(start, end - 1)
-    for start, end in (condition_at(shape, start) for start in conditions):
+            yield "negated", keyword, end, negation(start, end - 1)
+    for start, end in (condition_at(shape, start) for start in starts["condition"]):
         yield "negated", start, end + 1, negation(start, end)
-    # A `continue` that is all of a loop's body does nothing.
-    for found in re.finditer(r"(?m)^(?! *while\b).*\b((break|continue|return);)", shape):
-        yield "dropped", *found.span(), [(found.start(1), found.start(1), f"if ({ON}) {{}} else ")]
-    for start in statements:
+    for start in starts["jump"]:
+        yield ("dropped", line_around(shape, start)[0], source.span_from(start, ";")[1],
+               [(start, start, f"if ({ON}) {{}} else ")])
+    for start in starts["statement"]:
         _, end = source.span_from(start, ";")
         yield "dropped", start, end, [(start, start, f"{ON} ? void() : void(("),
                                       (end - 1, end - 1, "))")]
-    for found in re.finditer(r"(?<= )([<>])(=?)(?=\s)", shape):
-        bound = f"mutation::Bound<@>{{{int(found[1] == '>')}, {len(found[2])}}}"
-        line_start = shape.rfind("\n", 0, found.start()) + 1
-        yield (f"shifted {found[0]}", line_start, f"{shape}\n".index("\n", found.end()),
-               [(*found.span(), f"< {bound} <")])
+    for right in starts["compared"]:
+        end = len(shape[:right].rstrip("( \t\r\n"))
+        takes_equal = shape[end - 1] == "="
+        start = end - 1 - takes_equal
+        if shape[start] in "<>":
+            bound = f"mutation::Bound<@>{{{int(shape[start] == '>')}, {int(takes_equal)}}}"
+            yield (f"shifted {shape[start:end]}", *line_around(shape, start),
+                   [(start, end, f"< {bound} <")])
     for found in re.finditer(r"std::memory_order_(acquire|release|acq_rel)", shape):
         yield "relaxed", *found.span(), [(*found.span(), WEAKER.replace("seq_cst", found[1]))]
     for found in ATOMIC.finditer(shape):
@@ -99,16 +119,16 @@ def candidates(source: Source, statements: list[int],
 def all_mutations(kernel: Path, unit: Path) -> Iterator[Mutation]:
     """`unit` includes every header."""
     sources = read_sources(kernel, unit)
-    statements = sorted(set(matches(kernel, unit, sources, STATEMENTS)))
-    conditions = sorted(set(matches(kernel, unit, sources, CONDITIONS)))
+    found = {what: sorted(set(matches(kernel, unit, sources, matchers)))
+             for what, matchers in MATCHERS.items()}
     for file, source in sources.items():
         compiled = source.code() & ~source.not_compiled
-        events = sum(bits(source.span_from(start, ";")) for owner, start in statements
-                     if owner == file and EVENT.match(source.shape, start))
-        here = ([start for owner, start in places if owner == file]
-                for places in (statements, conditions))
+        starts = {what: [start for owner, start in places if owner == file]
+                  for what, places in found.items()}
+        events = sum(bits(source.span_from(start, ";")) for start in starts["statement"]
+                     if EVENT.match(source.shape, start))
         repeats: Counter[tuple[str, str]] = Counter()
-        for kind, start, end, edits in candidates(source, *here):
+        for kind, start, end, edits in candidates(source, starts):
             if compiled & bits((start, end)) and not events >> edits[0][0] & 1:
                 code = " ".join(source.text[start:end].split())
                 repeats[kind, code] += 1
@@ -125,11 +145,10 @@ def sample(mutations: list[Mutation], seed: int, size: int) -> list[Mutation]:
     return sorted(mutations, key=rank)[:size]
 
 
-def planted(text: str, numbered: dict[int, Mutation]) -> str:
-    """Every line keeps its number."""
-    # Of two that begin at one place, the one that ends later is put in last, and so goes outside.
-    edits = [(start, end, -mutation.edits[-1][0], new.replace("@", str(number)))
-             for number, mutation in numbered.items() for start, end, new in mutation.edits]
-    for start, end, _, new in sorted(edits, reverse=True):
-        text = text[:start] + new + text[end:]
-    return text
+def splices_of(numbered: dict[int, Mutation]) -> dict[str, list[Splice]]:
+    """By file. Of two that begin at one place, the one that ends later goes outside."""
+    splices: dict[str, list[Splice]] = defaultdict(list)
+    for number, it in sorted(numbered.items(), key=lambda item: -item[1].edits[-1][0]):
+        splices[it.file] += [(start, end, new.replace("@", str(number)))
+                             for start, end, new in it.edits]
+    return splices

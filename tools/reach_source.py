@@ -4,17 +4,19 @@
 import os
 import re
 import subprocess
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path
 
-Span = tuple[int, int]  # offsets in a file, the end excluded
+from planting import read_header
 
-COMMENT_OR_LITERAL = re.compile(
-    r"""//[^\n]*|/\*.*?\*/|R"([^(\s]*)\(.*?\)\1"|"(?:\\.|[^"\\\n])*"|\b\d[\w']*"""
-    r"""|'(?:\\.|[^'\\\n])+'""", re.DOTALL)
-DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w*)(?:\\\n|[^\n])*", re.MULTILINE)
+Span = tuple[int, int]  # offsets in a file, the end excluded
+Token = tuple[str, int]  # its kind, and where it begins
+
+# As clang prints one: its kind, its text, its flags and where it begins.
+RAW_TOKEN = re.compile(r"(\w+) '.*?'\t[^\t]*\tLoc=<<stdin>:(\d+):(\d+)>\n", re.DOTALL)
 # What the compiler evaluates.
 CONSTANT = re.compile(r"\b(if\s+constexpr|static_assert)\b|\bconstexpr\s[\w\s:]+=(?![^;]*\{)")
 OURS = "unless(isExpansionInSystemHeader())"
@@ -34,23 +36,39 @@ def blank(text: str) -> str:
     return re.sub(r"[^\n]", " ", text)
 
 
+def line_starts_of(text: str) -> list[int]:
+    return [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+
+
 @dataclass
 class Source:
     text: str  # one character for each byte, as clang counts columns, and blanks for comments
     shape: str  # the same without directives, and with no bracket inside a literal
     line_starts: list[int]
+    directives: list[Span]
     # Function bodies and branches of `if constexpr`: a build may leave out any of them.
     blocks: set[Span] = field(default_factory=set)
     not_compiled: int = 0  # because of an #if, or because nothing includes the file
 
     @staticmethod
-    def read(file: Path) -> "Source":
-        text = COMMENT_OR_LITERAL.sub(lambda it: blank(it[0]) if it[0][0] == "/" else it[0],
-                                      file.read_bytes().decode("latin-1"))
-        shape = COMMENT_OR_LITERAL.sub(lambda it: re.sub(r"[^\n]", "_", it[0]), text)
-        lengths = (len(line) + 1 for line in text.split("\n"))
-        return Source(text, DIRECTIVE.sub(lambda it: blank(it[0]), shape),
-                      [0, *accumulate(lengths)])
+    def of(whole: str, tokens: list[Token]) -> "Source":
+        source = Source("", "", line_starts_of(whole), [])
+        is_directive = False
+        ends = [*(start for _, start in tokens[1:]), len(whole)]
+        for (kind, start), end in zip(tokens, ends):
+            spelling = blank(whole[start:end]) if kind == "comment" else whole[start:end]
+            if kind == "unknown" and "\n" in spelling.replace("\\\r\n", "").replace("\\\n", ""):
+                is_directive = False
+            if kind == "hash" and not is_directive:
+                is_directive = True
+                source.directives.append((start, end))
+            if is_directive:
+                source.directives[-1] = (source.directives[-1][0], end)
+            is_literal = kind.endswith(("_literal", "_constant"))
+            source.text += spelling
+            source.shape += (blank(spelling) if is_directive
+                             else re.sub(r"[^\n]", "_", spelling) if is_literal else spelling)
+        return source
 
     def offset(self, line: int, column: int) -> int:
         return self.line_starts[line - 1] + column - 1
@@ -82,8 +100,8 @@ class Source:
 
     def mark_not_compiled(self, compiled_lines: set[int]) -> None:
         """Each stretch between two conditional directives of which the preprocessor kept none."""
-        edges = [it.start() for it in DIRECTIVE.finditer(self.text)
-                 if it[1].startswith(("if", "el", "endif"))]
+        edges = [start for start, end in self.directives
+                 if self.text[start:end].lstrip("# \t").startswith(("if", "el", "endif"))]
         kept = [self.line_starts[line - 1] for line in compiled_lines
                 if line < len(self.line_starts)]
         for start, end in zip([0, *edges], [*edges, len(self.text)]):
@@ -93,6 +111,25 @@ class Source:
 
 def output_of(*command: str | Path) -> str:
     return os.fsdecode(subprocess.run(command, check=True, capture_output=True).stdout)
+
+
+def lexed(files: list[Path]) -> dict[Path, Source]:
+    """By one run of clang, on all of them end to end. White space is a token too."""
+    texts = [read_header(file).replace("\xef\xbb\xbf", "   ", 1) for file in files]
+    whole = "\n;".join(texts)  # the semicolon ends a token between any two
+    dump = subprocess.run(["clang++", "-xc++", "-std=c++20", "-fsyntax-only", "-Xclang",
+                           "-dump-raw-tokens", "-"], input=whole.encode("latin-1"),
+                          capture_output=True, check=True).stderr.decode("latin-1")
+    lines = line_starts_of(whole)
+    tokens = [(kind, lines[int(line) - 1] + int(column) - 1)
+              for kind, line, column in RAW_TOKEN.findall(dump)]
+    starts = [start for _, start in tokens]
+    sources, first = {}, 0
+    for file, text in zip(files, texts):
+        own = tokens[bisect_left(starts, first):bisect_left(starts, first + len(text))]
+        sources[file] = Source.of(text, [(kind, start - first) for kind, start in own])
+        first += len(text) + 2
+    return sources
 
 
 def compiled_lines(unit: Path, flags: list[str]) -> dict[Path, set[int]]:
@@ -128,8 +165,8 @@ def matches(kernel: Path, unit: Path, sources: dict[Path, Source],
 def read_sources(kernel: Path, unit: Path) -> dict[Path, Source]:
     """`unit` includes every header."""
     compiled = compiled_lines(unit, flags_for(kernel))
-    sources = {file: Source.read(file) for file in sorted((kernel / "ctlpool").rglob("*"))
-               if file.suffix in (".hpp", ".h") or file in compiled}
+    sources = lexed([file for file in sorted((kernel / "ctlpool").rglob("*"))
+                     if file.suffix in (".hpp", ".h") or file in compiled])
     for file, source in sources.items():
         source.mark_not_compiled(compiled.get(file, set()))
     for file, start in matches(kernel, unit, sources, BLOCKS):

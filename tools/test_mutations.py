@@ -6,9 +6,9 @@ import subprocess
 import unittest
 from unittest.mock import patch
 
-from mutate import SWITCH
 from mutation_runs import Journal, Test
-from mutations import all_mutations, planted, sample
+from mutations import all_mutations, sample, splices_of
+from planting import SWITCH, spliced
 from scratch import ProbeProject, ScratchTest
 
 HEADER = """#include <atomic>
@@ -33,13 +33,13 @@ class MutationsTest(ScratchTest):
         unit = self.write("main.cpp", "#include <ctlpool/probe.hpp>\n"
                                       'int main() { __builtin_printf("%d", probe(3)); }')
         mutations = dict(enumerate(all_mutations(self.folder / "kernel", unit)))
-        header.write_text(planted(HEADER, mutations))
+        header.write_text(spliced(HEADER, splices_of(mutations)["probe.hpp"]))
         subprocess.run(["clang++", "-std=c++20", "-w", "-include", SWITCH, "-Ikernel", unit],
                        cwd=self.folder, check=True)
 
         def result(number: int) -> int:
             return int(subprocess.check_output([self.folder / "a.out"],
-                                               env={"CTLPOOL_MUTATION": str(number)}))
+                                               env={"CTLPOOL_MUTANT": str(number)}))
 
         self.assertEqual(result(-1), 1050112)
         self.assertEqual(
@@ -65,7 +65,7 @@ class CatchingTest(ScratchTest):
         return len((self.folder / "runs").read_text())
 
     def test_a_failure_counts_only_if_it_comes_and_goes_with_the_mutant(self) -> None:
-        self.assertTrue(self.script('test -z "$CTLPOOL_MUTATION"').catches(1))
+        self.assertTrue(self.script('test -z "$CTLPOOL_MUTANT"').catches(1))
         self.assertFalse(self.script("true").catches(1))
         self.assertFalse(self.script("false").catches(1))
         self.assertFalse(self.script("test $(wc -l < runs) -gt 1").catches(1))
@@ -84,7 +84,7 @@ class CatchingTest(ScratchTest):
         file.write_text(file.read_text() + '\n["cut sho')
         self.assertIsNone(Journal(file).catcher("mutant", 1, [test], 1))
         self.assertEqual(self.runs(), 1)
-        stricter = self.script('test -z "$CTLPOOL_MUTATION"')
+        stricter = self.script('test -z "$CTLPOOL_MUTANT"')
         self.assertEqual(Journal(file).catcher("mutant", 1, [stricter], 1), stricter.name)
         self.assertIsNone(Journal(file).catcher("another", 2, [stricter], 1))
 

@@ -3,10 +3,10 @@
 
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 set(python "${Python3_EXECUTABLE}" -B)
-set(here "${CMAKE_CURRENT_SOURCE_DIR}")
+set(tools "${PROJECT_SOURCE_DIR}/tools")
 
-add_library(ctlpool_mutant_switch STATIC switch.cpp)
-target_link_libraries(ctlpool_mutant_switch PRIVATE ctlpool_spec ctlpool_warnings)
+add_library(ctlpool_without_refinement STATIC without_refinement.cpp)
+target_link_libraries(ctlpool_without_refinement PRIVATE ctlpool_spec ctlpool_warnings)
 
 # The scripts call the compiler themselves, because a mutant that does not compile is a verdict.
 set(toolchain "${CMAKE_CURRENT_BINARY_DIR}/toolchain.txt")
@@ -15,31 +15,32 @@ compiler=${CMAKE_CXX_COMPILER}
 kernel=${CTLPOOL_KERNEL_DIR}
 kernel_hash=${CTLPOOL_KERNEL_HASH}
 includes=$<TARGET_PROPERTY:ctlpool_model,INTERFACE_INCLUDE_DIRECTORIES>
-libraries=$<TARGET_FILE:ctlpool_mutant_switch>;$<TARGET_FILE:ctlpool_refinement>;\
+libraries=$<TARGET_FILE:ctlpool_without_refinement>;$<TARGET_FILE:ctlpool_refinement>;\
 $<TARGET_FILE:ctlpool_spec>;$<TARGET_FILE:ctlpool_model>
 ")
 
 ctlpool_glob(catalogue catalogue/*.toml)
-ctlpool_glob(inputs IN "${PROJECT_SOURCE_DIR}" models/mutants/*.py models/races/*
+ctlpool_glob(inputs IN "${PROJECT_SOURCE_DIR}" tools/catalogue*.py tools/planting.py tools/*.hpp
+             models/races/*
              models/engine/*.hpp models/relacy/*.hpp models/refinement/*.hpp docs/examples/*.hpp)
 ctlpool_glob(headers RECURSE IN "${CTLPOOL_KERNEL_DIR}" ctlpool/*)
 set(switched "${CMAKE_CURRENT_BINARY_DIR}/switched_models")
 add_custom_command(OUTPUT "${switched}"
-                   COMMAND ${python} "${here}/mutants.py" build "${toolchain}" "${switched}"
+                   COMMAND ${python} "${tools}/mutants.py" build "${toolchain}" "${switched}"
                    DEPENDS "${toolchain}" ${catalogue} ${inputs} ${headers}
-                           ctlpool_mutant_switch ctlpool_refinement ctlpool_spec ctlpool_model
+                           ctlpool_without_refinement ctlpool_refinement ctlpool_spec ctlpool_model
                    VERBATIM)
 add_custom_target(ctlpool_mutants ALL DEPENDS "${switched}")
 add_dependencies(checks ctlpool_mutants)
 
 # add_script_test(NAME LABELS SCRIPT ARGUMENTS...)
 function(add_script_test name labels script)
-  add_test(NAME ${name} COMMAND ${python} "${here}/${script}" ${ARGN})
+  add_test(NAME ${name} COMMAND ${python} "${tools}/${script}" ${ARGN})
   set_tests_properties(${name} PROPERTIES LABELS "${labels}" TIMEOUT 900 SKIP_RETURN_CODE 77)
 endfunction()
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${catalogue})
-execute_process(COMMAND ${python} "${here}/mutants.py" tests OUTPUT_VARIABLE tests
+execute_process(COMMAND ${python} "${tools}/mutants.py" tests OUTPUT_VARIABLE tests
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 foreach(test IN LISTS tests)
   string(REGEX MATCH "^[a-z]+" label ${test})
@@ -47,4 +48,4 @@ foreach(test IN LISTS tests)
   add_script_test(${test} ${label} mutants.py check "${toolchain}" "${switched}" ${name})
 endforeach()
 
-add_script_test(selftest.mutants selftest selftest.py "${toolchain}" "${switched}")
+add_script_test(selftest.mutants selftest test_mutants.py "${toolchain}" "${switched}")

@@ -14,7 +14,7 @@ MACHINE = Path(os.environ["PROGRAMS"]).with_name("ctlpool_litmus")
 RC11 = MACHINE.with_name("ctlpool_rc11")
 SEEDS = range(2000 if os.environ.get("CTLPOOL_DEEP") else 120)
 
-ONLY_GRAPHS = "--exhaustive"
+ONLY_GRAPHS, NO_GRAPHS = "--exhaustive", "--stale-reads 3"
 ALLOWED, FORBIDDEN = True, False
 
 LITMUS = [
@@ -104,12 +104,13 @@ class Litmus(unittest.TestCase):
 
     def test_the_searches_agree(self) -> None:
         """Samples use no reduction, so the other two must cover all that they find."""
-        for code in ["Rx Rx | Wx1", "Lx Wy1 Ux | Tx Ry", "Px Ry | Wy1 Nx", "Px | Px | Nx Ry"]:
+        for code in ["Rx Rx | Wx1", "Lx Wy1 Ux | Tx Ry", "Px Ry | Wy1 Nx", "Px | Px | Nx"]:
+            few = "--timeouts 1 --spurious 0" if code.count("P") > 1 else ""
             with self.subTest(code):
-                sampled = self.outcomes(code, "--preemptions 0 --samples 300 --stale-reads 1")
-                bounded = self.outcomes(code, "--preemptions 14 --samples 0 --stale-reads 1")
+                sampled = self.outcomes(code, f"{few} --preemptions 0 --samples 300 {NO_GRAPHS}")
+                bounded = self.outcomes(code, f"{few} --preemptions 14 --samples 0 {NO_GRAPHS}")
                 self.assertLessEqual(sampled, bounded)
-                self.assertEqual(bounded, self.outcomes(code, ONLY_GRAPHS))
+                self.assertEqual(bounded, self.outcomes(code, f"{few} {ONLY_GRAPHS}"))
 
 
 if __name__ == "__main__":

@@ -5,8 +5,8 @@ import time
 from pathlib import Path
 
 from catalogue import Mutant, Problem
-from planting import locate, one_line, plant_one
-from programs import Fields, Toolchain, race_of, run_models
+from catalogue_places import locate, one_line, plant_one
+from catalogue_programs import Fields, Toolchain, race_of, run_models
 
 
 def print_edits(mutant: Mutant, kernel: Path) -> None:

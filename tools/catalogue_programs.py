@@ -11,8 +11,8 @@ from typing import Any
 
 from catalogue import Problem
 
-HERE = Path(__file__).resolve().parent
-RACES = HERE.parent / "races"
+ROOT = Path(__file__).resolve().parents[1]
+RACES = ROOT / "models/races"
 
 Fields = dict[str, Any]
 
@@ -35,8 +35,7 @@ class Toolchain:
         """One translation unit, unoptimised: a mutant fails within milliseconds."""
         program.unlink(missing_ok=True)
         unit = program.with_suffix(".cpp")
-        unit.write_text("".join(f'#include "{file}"\n' for file in [HERE / "switch.hpp", *races]),
-                        encoding="utf-8")
+        unit.write_text("".join(f'#include "{file}"\n' for file in races), encoding="utf-8")
         includes = [f"-I{folder}" for folder in (kernel, *self.includes)]
         result = subprocess.run([self.compiler, "-std=c++20", "-O0", "-w", "-pthread", *includes,
                                  unit, *self.libraries, "-o", program],

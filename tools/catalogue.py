@@ -2,17 +2,13 @@
 """Reads the mutants from their TOML files. docs/kernel/mutants.md describes the fields."""
 
 import re
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-if sys.version_info >= (3, 11):
-    import tomllib
-else:
-    import tomli as tomllib
+from toml_files import read_toml
 
-FOLDER = Path(__file__).resolve().parent / "catalogue"
+FOLDER = Path(__file__).resolve().parents[1] / "models/mutants/catalogue"
 
 
 class Problem(Exception):
@@ -56,9 +52,9 @@ def load(folder: Path = FOLDER) -> dict[str, Mutant]:
     mutants: dict[str, Mutant] = {}
     for file in sorted(folder.glob("*.toml")):
         try:
-            tables = tomllib.loads(file.read_text(encoding="utf-8"))
-        except tomllib.TOMLDecodeError as error:
-            raise Problem(f"{file}: {error}") from error
+            tables = read_toml(file)
+        except ValueError as error:
+            raise Problem(str(error)) from error
         for name, table in tables.items():
             if name in mutants:
                 raise Problem(f"{file}: there is another mutant named {name}")

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include "switch.hpp"
-
+// Linked ahead of the refinement library, in place of its own three.
 #include <cstdlib>
-#include <cstring>
 
 #include "../refinement/futures.hpp"
 #include "../refinement/groups.hpp"
@@ -10,11 +8,6 @@
 #include "../refinement/shape.hpp"
 #include "../refinement/timers.hpp"
 #include "../refinement/waits.hpp"
-
-bool ctlpool::mutants::is_chosen(const char* name) noexcept {
-  static const char* const chosen = std::getenv("CTLPOOL_MUTANT");
-  return chosen != nullptr && std::strcmp(chosen, name) == 0;
-}
 
 // The spec does not follow a mutant. It would stop at the first step that differs, and the
 // counterexample would end before it shows the harm.

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import catalogue
 from catalogue import Mutant, Problem
-from judging import judge
-from planting import locate, one_line, plant_all
-from programs import HERE, Toolchain, all_races
+from catalogue_judging import judge
+from catalogue_places import locate, one_line, plant_all
+from catalogue_programs import ROOT, Toolchain, all_races
 from reports.entries import write_entry
 
 
@@ -58,7 +58,7 @@ def main() -> None:
     commands = parser.add_subparsers(required=True)
 
     command = commands.add_parser("list", help="describe each mutant; fail if one does not apply")
-    command.add_argument("--kernel", type=Path, default=HERE.parents[1] / "kernel",
+    command.add_argument("--kernel", type=Path, default=ROOT / "kernel",
                          help="the folder that holds ctlpool/")
     command.set_defaults(action=list_mutants)
 

@@ -11,14 +11,14 @@ from pathlib import Path
 
 import catalogue
 from catalogue import Edit, Mutant, Problem
-from judging import build_alone, judge
-from planting import locate, switched
-from programs import HERE, Toolchain
+from catalogue_judging import build_alone, judge
+from catalogue_places import locate, switched
+from catalogue_programs import ROOT, Toolchain
 
 TOOLCHAIN = Toolchain.read(Path(sys.argv[1]))
 SWITCHED = Path(sys.argv[2])
 MUTANTS = catalogue.load()
-DOCS = HERE.parents[1] / "docs"
+DOCS = ROOT / "docs"
 
 CAUGHT = MUTANTS["count_without_ceiling"]  # its model compiles in a second
 
@@ -82,7 +82,7 @@ class Catalogue(unittest.TestCase):
         places = [place for old in ("from_bits(bits_ +", "bits_ + 1")
                   for place in locate(with_edit(old, "0"), TOOLCHAIN.kernel)]
         with self.assertRaisesRegex(Problem, "overlap in part"):
-            switched("", places)
+            switched(places)
 
     def test_each_acquire_and_release_is_weakened(self) -> None:
         weakened = {(place.edit.file, place.line) for mutant in MUTANTS.values()

@@ -1,9 +1,7 @@
 # SPDX-License-Identifier: MIT
-"""Writes mutated copies of a kernel. Both kinds keep every line at its number, so that a
-counterexample points into the shipped headers."""
+"""Finds where the catalogue's mutants apply, and plants them."""
 
 import re
-import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -11,6 +9,7 @@ from itertools import combinations
 from pathlib import Path
 
 from catalogue import Edit, Mutant, Problem
+from planting import Splice, is_on, read_header, write_copy
 
 
 @dataclass(frozen=True)
@@ -21,6 +20,7 @@ class Place:
     start: int
     end: int
     line: int
+    line_ends: int
 
 
 def one_line(code: str) -> str:
@@ -51,25 +51,24 @@ def locate(mutant: Mutant, kernel: Path) -> list[Place]:
         header = kernel / "ctlpool" / edit.file
         if not header.is_file():
             raise Problem(f"It does not apply: there is no {header}.")
-        text = header.read_text(encoding="utf-8")
+        text = read_header(header)
         start, end, where = 0, len(text), edit.file
         if edit.within:
             start = find_once(edit.within, text, start, end, where).start()
             end, where = end_of_function(text, start), f"`{edit.within}` in {where}"
         start, end = find_once(edit.old, text, start, end, where).span()
-        places.append(Place(mutant.name, edit, start, end, text.count("\n", 0, start) + 1))
+        places.append(Place(mutant.name, edit, start, end, text.count("\n", 0, start) + 1,
+                            text.count("\n", start, end)))
     return places
 
 
-def replaced(text: str, places: list[Place]) -> str:
-    for place in sorted(places, key=lambda place: -place.start):
-        line_ends = "\n" * text.count("\n", place.start, place.end)
-        new = one_line(place.edit.new) or ";"  # or an `if` before it would take the next statement
-        text = text[:place.start] + new + line_ends + text[place.end:]
-    return text
+def replaced(places: list[Place]) -> list[Splice]:
+    # Without the semicolon, an `if` before it would take the next statement.
+    return [(place.start, place.end, (one_line(place.edit.new) or ";") + "\n" * place.line_ends)
+            for place in places]
 
 
-def switched(text: str, places: list[Place]) -> str:
+def switched(places: list[Place]) -> list[Splice]:
     """Keeps each old text, as the other branch of a test for its mutant. These may nest."""
     outer_first = sorted(places, key=lambda place: (place.start, -place.end))
     for first, second in combinations(outer_first, 2):
@@ -79,30 +78,24 @@ def switched(text: str, places: list[Place]) -> str:
     openings: dict[int, str] = defaultdict(str)
     closings: dict[int, str] = defaultdict(str)
     for place in outer_first:
-        test, new = f'mutants::is_planted("{place.mutant}")', one_line(place.edit.new)
+        test, new = is_on(place.mutant), one_line(place.edit.new)
         is_statement = place.edit.old.rstrip().endswith((";", "}"))
         openings[place.start] += (f"if ({test}) {{ {new} }} else {{ " if is_statement
                                   else f"({test} ? ({new}) : (")
         closings[place.end] = (" }" if is_statement else "))") + closings[place.end]
-    for offset in sorted({*openings, *closings}, reverse=True):
-        text = text[:offset] + closings[offset] + openings[offset] + text[offset:]
-    return text
+    return [(offset, offset, closings[offset] + openings[offset])
+            for offset in {*openings, *closings}]
 
 
-def write_copy(kernel: Path, copy: Path, places: list[Place],
-               rewrite: Callable[[str, list[Place]], str]) -> None:
-    shutil.rmtree(copy, ignore_errors=True)
-    for header in filter(Path.is_file, (kernel / "ctlpool").rglob("*")):
-        file = header.relative_to(kernel / "ctlpool").as_posix()
-        here = [place for place in places if place.edit.file == file]
-        target = copy / "ctlpool" / file
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_bytes(rewrite(header.read_text(encoding="utf-8"), here).encode() if here
-                           else header.read_bytes())
+def plant(kernel: Path, copy: Path, places: list[Place],
+          splices_for: Callable[[list[Place]], list[Splice]]) -> None:
+    files = {place.edit.file for place in places}
+    write_copy(kernel, copy, {file: splices_for([it for it in places if it.edit.file == file])
+                              for file in files})
 
 
 def plant_one(mutant: Mutant, kernel: Path, copy: Path) -> None:
-    write_copy(kernel, copy, locate(mutant, kernel), replaced)
+    plant(kernel, copy, locate(mutant, kernel), replaced)
 
 
 def plant_all(mutants: Iterable[Mutant], kernel: Path, copy: Path) -> None:
@@ -112,4 +105,4 @@ def plant_all(mutants: Iterable[Mutant], kernel: Path, copy: Path) -> None:
             places += [] if mutant.alone else locate(mutant, kernel)
         except Problem as problem:
             print(f"{mutant.name} is left out, and its check will fail. {problem}")
-    write_copy(kernel, copy, places, switched)
+    plant(kernel, copy, places, switched)
