@@ -173,9 +173,12 @@ struct Result {
   bool unlocks_matter = false;
   bool cut_a_loop = false;
   bool has_weak_orders = false;
-  bool could_reuse = false;  ///< An address or a thread's id, as the graph search does not.
-  LoopSites loops{};         ///< That the plan lacks.
-  unsigned most_rounds = 0;  ///< Of a loop that was not followed to its end.
+  /// Or run a command. An execution that was then given up would leave them for the next to find.
+  bool has_made_files = false;
+  bool made_files_first = false;  ///< Before some thread.
+  bool could_reuse = false;       ///< An address or a thread's id, as the graph search does not.
+  LoopSites loops{};              ///< That the plan lacks.
+  unsigned most_rounds = 0;       ///< Of a loop that was not followed to its end.
   const char* not_in_graph = nullptr;  ///< What the graph search has met, and cannot follow.
   bool time_ran_early = false;
   bool child_has_threads = false;

@@ -185,7 +185,8 @@ class Twins(unittest.TestCase):
     def test_every_program_is_tested(self) -> None:
         listed = check("").stdout.partition("pass ")[0].split()
         self.assertEqual(set(listed), {*BUGS, *REFUSALS, "long_loop", "prints_at_length",
-                                       "calls_the_unknown", "shares_nothing", "starts_afresh"})
+                                       "calls_the_unknown", "shares_nothing", "starts_afresh",
+                                       "cleans_up_after_itself"})
 
     def test_buggy_twins_fail(self) -> None:
         for name, pattern in BUGS.items():
@@ -256,6 +257,9 @@ class Twins(unittest.TestCase):
             self.expect(result, 0, "pass")
             counts = json.loads(next(Path(folder).iterdir()).read_text())["counts"]
         self.assertLess(counts["processes"], counts["random_executions"] / 20)
+
+    def test_no_execution_is_given_up_before_its_clean_up(self) -> None:
+        self.expect(check(GOALS, "cleans_up_after_itself"), 0, "pass")
 
     def test_a_terminal_shows_progress(self) -> None:
         reader, terminal = os.openpty()

@@ -24,6 +24,7 @@ void before_child(const char* call, Child child) {
     give_up("the checker cannot control %s() once there are threads: it follows one process", call);
   if (child == Child::runs_on && action_of(SIGCHLD).is_handled())
     give_up("the checker cannot control %s() with a handler of SIGCHLD", call);
+  channel->result.has_made_files = true;
   note_gap("Another process ran, unchecked");
   if (child == Child::runs_on) share_files_with_child();
 }

@@ -71,6 +71,7 @@ Thread& Scheduler::add_thread() {
     thread.site = self->site;
     thread.blocked = self->blocked;
     thread.last_ran = channel->result.steps;
+    channel->result.made_files_first = channel->result.has_made_files;
     if (channel->plan.is_graph) {
       if (thread.id == graph::max_threads) leave_graph("more than 32 threads");
       if (!std::exchange(is_in_graph, true)) ++graph_era;

@@ -338,6 +338,7 @@ bool Campaign::digest(Launcher& launcher, const Verdict& verdict, Job job) {
     note_trouble(launcher, {verdict, launcher.script(), false, &launcher}, job);
     return false;
   }
+  if (result.made_files_first) graphs_.coverage.obstacle = "files";
   coverage.most_threads = std::max(coverage.most_threads, result.threads);
   coverage.cut_a_loop = coverage.cut_a_loop || result.cut_a_loop;
   coverage.has_weak_orders =

@@ -70,6 +70,12 @@ void assign(long number, File* file, bool is_open = true) {
   scheduler.modify(free_descriptors);
 }
 
+void alter_names() {
+  if (is_in_graph) leave_graph("files");
+  channel->result.has_made_files = true;
+  alter(names);
+}
+
 File* new_inner_file() {
   File* const file = arena_new<File>();
   file->kind = File::Kind::inner;
@@ -113,7 +119,7 @@ long open_with(SystemCall& call, int directory, const char* path, int flags) {
   step_for(call, &names);
   act_if_cancelled();
   observe(names);
-  if ((flags & O_CREAT) != 0) alter(names);
+  if ((flags & O_CREAT) != 0) alter_names();
   struct stat status {};
   const bool is_new = (flags & O_TMPFILE) == O_TMPFILE ||
                       ((flags & O_CREAT) != 0 && fstatat(directory, path, &status, 0) != 0);
@@ -348,7 +354,7 @@ std::uint64_t kernel_changes() { return changes; }
 long change_names(SystemCall& call) {
   step_for(call, &names);
   observe(names);
-  alter(names);
+  alter_names();
   if (!scheduler.is_alone()) scheduler.modify(free_descriptors);
   return call.make();
 }

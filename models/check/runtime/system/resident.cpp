@@ -82,6 +82,7 @@ bool can_be_undone(const SystemCall& call) {
 }  // namespace
 
 void branch_here() {
+  if (channel->result.has_made_files) channel->plan.stays = false;
   if (!channel->plan.stays) return;
   if (!can_run_fibers() || !sees_system_calls()) end_execution(Result::Ending::needs_own_process);
   is_resident = true;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 // What only the graph search finds, and what executions that share a process must not share.
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -66,6 +67,17 @@ PROGRAM(shares_nothing) {
   std::array<std::atomic<int>, 6> counts{};
   std::vector<std::jthread> threads;
   for (std::atomic<int>& count : counts) threads.emplace_back([&] { count += 1, count += 1; });
+}
+
+PROGRAM(cleans_up_after_itself) {
+  const std::string folder = std::getenv("TMPDIR") + std::string("/only_one");
+  assert(mkdir(folder.c_str(), 0700) == 0);
+  std::atomic<bool> ready = false;
+  together({[&] {
+              while (!ready) std::this_thread::yield();
+            },
+            [&] { ready = true; }});
+  assert(rmdir(folder.c_str()) == 0);
 }
 
 PROGRAM(starts_afresh) {
