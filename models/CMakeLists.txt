@@ -30,7 +30,7 @@ set_target_properties(ctlpool_model_selftest PROPERTIES UNITY_BUILD ON UNITY_BUI
 add_test(NAME selftest.harness COMMAND ctlpool_model_selftest)
 set_tests_properties(selftest.harness PROPERTIES LABELS selftest TIMEOUT 600)
 
-# No unity build: mutants/switch.cpp replaces two of these objects when it links.
+# No unity build: mutants/without_refinement.cpp replaces two of these objects when it links.
 ctlpool_glob(refinement refinement/*.cpp)
 add_library(ctlpool_refinement STATIC ${refinement})
 target_link_libraries(ctlpool_refinement PUBLIC ctlpool_spec ctlpool::model

@@ -3,17 +3,16 @@
 //
 // A front end derives from this, and gives:
 //
-//   running(), live_threads(), thread_with(id)   its threads, with `id`, `history` and `wait`; that
-//   is
-//                                                null, or has `deadline`, `may_end_spuriously`,
-//                                                `queue`
-//   has_what_it_needs(thread)                    whether the wait is over
-//   may_end_wait(thread)                         whether it could be for any reason
-//   describe(thread, kind), first_in_turn()      a Candidate, and the id at which hand-overs begin
-//   left                                         what remains of the budgets `timeouts` and
-//   `spurious` time_passes(), next_timer(), pass_time_to()  for when all threads wait local_time(),
-//   set_clock()                    as a step reads and moves the clock open_decision(),
-//   fail_in_deadlock()
+// - running(), live_threads(), thread_with(id): its threads, with `id`, `history` and `wait`. That
+//   is null, or has `deadline`, `may_end_spuriously` and `queue`.
+// - has_what_it_needs(thread): whether the wait is over.
+// - may_end_wait(thread): whether it could be, for any reason.
+// - describe(thread, kind): a Candidate.
+// - first_in_turn(): the id at which hand-overs begin.
+// - left: what remains of the budgets `timeouts` and `spurious`.
+// - time_passes(), next_timer(), pass_time_to(): for when all threads wait.
+// - local_time(), set_clock(): as a step reads and moves the clock.
+// - open_decision(), fail_in_deadlock().
 #pragma once
 
 #include <algorithm>
