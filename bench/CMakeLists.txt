@@ -27,6 +27,7 @@ add_bench(tbb pools/tbb.cpp TBB::tbb)
 add_library(checker_programs OBJECT EXCLUDE_FROM_ALL checker/locks.cpp checker/googletest.cpp
                                                      checker/pool.cpp)
 target_link_libraries(checker_programs PRIVATE ctlpool::ctlpool ctlpool_warnings)
+set_target_properties(checker_programs PROPERTIES UNITY_BUILD OFF)
 
 # Debian has neither of these. They join in when CMAKE_PREFIX_PATH leads to them.
 find_path(TASKFLOW_INCLUDE taskflow/taskflow.hpp)

@@ -230,17 +230,19 @@ void digest_last_write() {
   if (is_watching_for_livelock()) note_write(start, value);
 }
 
+static void give_way_if_due(Address start, std::size_t size, Touch touch) {
+  // libc frees while it holds locks of its own, so a free is no place to give way.
+  if (touch != Touch::free && ++self->accesses == accesses_per_step)
+    scheduler.step_after_accesses();
+  if (racy_sites.find(self->pc) - 1 < channel->plan.racy_site_count && !scheduler.is_alone()) {
+    step_at_racy_access(start, size, touch);
+  }
+}
+
 void access(const volatile void* memory, std::size_t size, Touch touch) {
   if (size == 0) return;
   const Address start = address_of(memory);
-  if (!is_atomic(touch)) {
-    // libc frees while it holds locks of its own, so a free is no place to give way.
-    if (touch != Touch::free && ++self->accesses == accesses_per_step)
-      scheduler.step_after_accesses();
-    if (racy_sites.find(self->pc) - 1 < channel->plan.racy_site_count && !scheduler.is_alone()) {
-      step_at_racy_access(start, size, touch);
-    }
-  }
+  if (!is_atomic(touch)) give_way_if_due(start, size, touch);
   if (writes(touch)) digest_last_write();
   if (is_in_heap(start)) check_heap(start, size, verb_for(touch));
   if (is_in_stacks(start) && !self->has_on_stack(start))
