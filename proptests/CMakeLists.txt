@@ -3,10 +3,11 @@
 # Each area is one file, one Catch2 tag and one CTest test, all of the same name.
 set(parts word duration queues task contention seam waits)
 set(executor options growth shutdown rejection futures invoke timers waiting recursion monitoring
-             coroutines reentry rare_paths)
+             coroutines reentry rare_paths statements)
 set(process memory bursts lifetimes inheritance threads)
 set(faults fault_races fault_errors fault_resources)
-set(compose continuations followers waiters groups loops graphs sharing follow_ups corners hardship asio)
+set(compose continuations followers waiters groups loops graphs sharing follow_ups corners hardship
+            structured flat_groups asio)
 set(jdk trace_format)
 
 foreach(folder parts executor process faults compose jdk)

@@ -33,7 +33,7 @@ ClaimSleeper(t) ==
   /\ LET w == Last(pool.sleepers)
          job == WithTask("TaskDone", Offered(t)) \o Step("WorkerReadWord")
      IN  /\ pool' = [pool EXCEPT !.sleepers = Without(@, w)]
-         /\ threads' = [threads EXCEPT ![t].plan = Accepted(t), ![w] = Roused(@, job)]
+         /\ threads' = [threads EXCEPT ![t] = Instead(t, Accepted(t)), ![w] = Roused(@, job)]
   /\ UNCHANGED ctl
 
 ClaimNobody(t) == Lock(t) /\ pool.sleepers = <<>> /\ Reads(t, <<>>)
@@ -46,7 +46,8 @@ Offer(t, e) ==
      /\ Becomes(t, Instead(t, Step("SubmitReadIdle") \o Step("SubmitReadWord") \o Accepted(t)))
      /\ UNCHANGED ctl
   \/ /\ Len(pool.queue) >= Capacity
-     /\ Reads(t, When(e.bound > 1 \/ Capacity = 0, Grow(e.bound)) \o Step("RefuseReadWord"))
+     /\ Meets(t, "full", When(e.bound > 1 \/ Capacity = 0, Grow(e.bound)) \o Step("RefuseReadWord"))
+     /\ UNCHANGED pool
   \/ pool.closed /\ Reads(t, <<>>)
 
 SubmitReadIdle(t) == Reads(t, When(NeedsWakeWithout(t), Step("WakeOne")))
@@ -65,8 +66,8 @@ RefuseReadWord(t) ==
 
 Refuse(t, e) ==
   IF e.why # "none"
-  THEN Reads(t, WithTask([room |-> "RoomLeave", full |-> "RoomWait", late |-> "RoomOut"][e.why],
-                         e.task)) ELSE
+  THEN LET next == [room |-> "RoomLeave", full |-> "RoomWait", late |-> "RoomOut"][e.why]
+       IN  Meets(t, "nothing", WithTask(next, e.task)) /\ UNCHANGED pool ELSE
   /\ pool' = [pool EXCEPT !.fate[e.task] = "refused"]
   /\ Becomes(t, Then(t, <<>>))
   /\ UNCHANGED ctl

@@ -79,6 +79,10 @@ add_spec_check(spec.config_syntax spec ${python}/config_syntax.py ${explore})
 foreach(name induction premises broken_cas pool pool_cvc5 pool_premises)
   add_spec_check(proof.${name} proof ${prove} ${name})
 endforeach()
+foreach(name futures waits)
+  add_spec_check(proof.${name} proof ${prove} ${name})
+  add_spec_check(proof.${name}_premises proof ${prove} ${name}_premises ${explore})
+endforeach()
 add_spec_check(proof.pool_jdk_rule proof ${prove} pool_jdk_rule
                ${explore} --changes ${CMAKE_CURRENT_SOURCE_DIR}/configs/jdk_rule.cfg)
 add_spec_check(proof.explored proof

@@ -49,8 +49,7 @@ StartThread(t, e) ==
 StartFails(t, e) ==
   /\ pool.failures < StartFailures
   /\ pool' = [pool EXCEPT !.failures = @ + 1]
-  /\ Becomes(t, Then(t, <<[Do("GiveBack") EXCEPT !.why = e.why]>>))
-  /\ UNCHANGED ctl
+  /\ Meets(t, "failure", <<[Do("GiveBack") EXCEPT !.why = e.why]>>)
 
 \* Others may have queued tasks and counted on this permit. If it was for the
 \* queue already, there is nothing more to try.

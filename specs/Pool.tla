@@ -169,7 +169,7 @@ Spec == Init /\ [][Next]_vars /\ \A t \in 1 .. Clients + MostWorkers : WF_vars(P
 FairToAll == Len(threads) <= Clients + MostWorkers
 
 ------------------------------------------------------------------------------
-(* The promises.                                                              *)
+(* The promises of the word, of order and of joining.                         *)
 
 L == INSTANCE Lifecycle WITH state <- ctl.state, count <- ctl.count,
                              backlog <- HasWork, hooks <- pool.hooks
@@ -193,18 +193,6 @@ RECURSIVE Planned(_)
 Planned(n) == IF n = 0 THEN <<>> ELSE Plan(n) \o Planned(n - 1)
 AllPlanned == Planned(Len(threads))
 
-\* A pending task is in exactly one place, and any other in none.
-OneFate ==
-  \A carried \in {SelectSeq(AllPlanned, LAMBDA e : e.task # 0)} : \A k \in Tasks :
-    Len(SelectSeq(pool.queue, LAMBDA task : task = k))
-      + Len(SelectSeq(carried, LAMBDA e : e.task = k))
-      = IF pool.fate[k] = "pending" THEN 1 ELSE 0
-
-Drains ==
-  ctl.state >= TIDYING =>
-    /\ ~HasBusyWorker
-    /\ HasWork => \E e \in Range(AllPlanned) : e.at = "Evict" /\ e.why = "stop"
-
 \* With one worker for good, a task starts only when its submitter's earlier ones are settled.
 InOrder ==
   (Max = 1 /\ "resize" \notin OwnerCalls \cup RivalCalls) =>
@@ -214,6 +202,18 @@ InOrder ==
 
 Joined == pool.awaited => WorkersEnded
 
+------------------------------------------------------------------------------
+(* The promises that are proved for any number of threads. The proof reads    *)
+(* them from here. These are their terms, which it has in words of its own.   *)
+
+State == ctl.state
+FateOf(k) == pool.fate[k]
+Places(k) == Len(SelectSeq(pool.queue, LAMBDA task : task = k))
+               + Len(SelectSeq(AllPlanned, LAMBDA e : e.task = k))
+HasSleeper == pool.sleepers # <<>>
+IsHandingBack == \E e \in Range(AllPlanned) : e.at = "Evict" /\ e.why = "stop"
+WaitsForRoom(k) == \E t \in 1 .. Clients : Now(t).at = "RoomWait" /\ Now(t).task = k
+
 \* Nothing more happens unless a task returns, a time-out passes or a new call is made.
 AtRest ==
   \A t \in DOMAIN threads :
@@ -221,17 +221,80 @@ AtRest ==
     \/ Now(t).at = "Sleep" /\ t \in Range(pool.sleepers)
     \/ AsleepForRoom(t) \/ AsleepForIdle(t)
 
+Movers == {t \in DOMAIN threads : threads'[t] # threads[t]}
+Met(t) == threads[t].met
+Runs(t, k) == Now(t).at = "TaskDone" /\ Now(t).task = k
+Submits(t, k) == Now(t).at = "Refuse" /\ Now(t).task = k
+StopsWaiting(t, k) == Now(t).at = "RoomOut" /\ Now(t).task = k
+CallsDiscard(t) == Plan(t) = <<>> /\ NextCall(t) = "discard_oldest"
+
+\* A pending task is in exactly one place, and any other in none.
+OneFate == \A k \in Tasks : Places(k) = IF FateOf(k) = "pending" THEN 1 ELSE 0
+
+\* A task is born once and settled once, and whoever gives it a fate other than "ran" has a cause.
+MayEnd(t, k, fate) ==
+  CASE fate = "ran"       -> Runs(t, k)
+    [] fate = "refused"   -> \/ Submits(t, k) /\ (State # RUNNING \/ Met(t) # "nothing")
+                             \/ StopsWaiting(t, k)
+    [] fate = "discarded" -> CallsDiscard(t)
+    [] fate = "cancelled" -> Met(t) = "failure"
+    [] OTHER              -> FALSE
+
+HasCause ==
+  [][\A k \in Tasks :
+       \/ FateOf(k)' = FateOf(k)
+       \/ FateOf(k) = "unborn" /\ FateOf(k)' = "pending"
+       \/ FateOf(k) = "pending" /\ FateOf(k)' = "handed_back" /\ State >= STOP
+       \/ FateOf(k) = "pending" /\ \E t \in Movers : MayEnd(t, k, FateOf(k)')]_vars
+
+Drains == State >= TIDYING => (~HasBusyWorker /\ (HasWork => IsHandingBack))
+
+\* These hold even if tasks block for ever.
+NoStranding == (HasWork /\ AtRest) => (HasBusyWorker /\ ~HasSleeper)
+TerminatesAtRest == (State # RUNNING /\ AtRest /\ ~HasBusyWorker) => State = TERMINATED
+
+\* With HasCause: an accepted task that nobody takes away has run by the time that all is quiet.
+AllAreSettled ==
+  (AtRest /\ ~HasBusyWorker) => \A k \in Tasks : FateOf(k) # "pending" \/ WaitsForRoom(k)
+
+------------------------------------------------------------------------------
+(* The other promises.                                                        *)
+
+\* What a thread has met, it has truly met. A failed start cancels nothing while a worker is left.
+CausesAreReal ==
+  [][/\ \A t \in DOMAIN threads : threads'[t].met # Met(t) =>
+          /\ threads'[t].met = "full" => Len(pool.queue) >= Capacity
+          /\ threads'[t].met = "failure" => pool'.failures > pool.failures
+     /\ (\E k \in Tasks : FateOf(k) = "pending" /\ FateOf(k)' = "cancelled") =>
+          \A w \in Clients + 1 .. Len(threads) : threads[w].permits = 0]_vars
+
+WithinCapacity == Len(pool.queue) <= Capacity
+
+\* An idle pool has no more than max workers, and no more than core sleep without a time-out.
+Shrinks ==
+  (AtRest /\ ~HasBusyWorker) =>
+    /\ ctl.count <= pool.max
+    /\ Timeouts => Len(SelectSeq(pool.sleepers, LAMBDA w : Now(w).at = "Sleep"))
+                     <= IF pool.coreTimeout THEN 0 ELSE pool.core
+
+\* Up to max, a worker of a running pool leaves just when it is spare and its keep-alive has passed.
+KeepsAlive ==
+  [][\A t \in DOMAIN threads :
+       /\ (Now(t).at = "TimedSleep" /\ Now(t)'.at = "WorkerReadWord") => threads'[t].timedOut
+       /\ (Now(t).at # Now(t)'.at /\ Now(t)'.at \in {"Park", "RetireCas"}
+             /\ State = RUNNING /\ ctl.count <= pool.max) =>
+            (Now(t)'.at = "RetireCas" <=>
+               threads[t].timedOut /\ (pool.coreTimeout \/ ctl.count > pool.core))]_vars
+
+\* Whoever is listed as waiting for room does.
+NoGhostWaits == AtRest => \A t \in 1 .. Clients : pool.room.waiters[t] => Now(t).at = "RoomWait"
+
 \* wait_idle returns true only if, during its last look, no task was queued or running.
 IdleIsTrue == ~pool.idle.misled
 
-\* These five hold even if tasks block for ever.
-NoStranding == (HasWork /\ AtRest) => (HasBusyWorker /\ pool.sleepers = <<>>)
-
 GrowsFirst ==
-  (ThreadsFirst /\ HasWork /\ ctl.state = RUNNING /\ pool.failures = 0 /\ AtRest)
-    => ctl.count >= pool.max
-
-TerminatesAtRest == (ctl.state # RUNNING /\ AtRest /\ ~HasBusyWorker) => ctl.state = TERMINATED
+  (HasWork /\ ctl.state = RUNNING /\ pool.failures = 0 /\ AtRest)
+    => ctl.count >= IF ThreadsFirst THEN pool.max ELSE pool.core
 
 \* Nobody sleeps for room in a pool that has some, or that is shut down. After a failed start a pool
 \* may stay below max, but never with no worker.
@@ -243,6 +306,7 @@ FindsRoom ==
 SeesIdle == (WaitsIdle /\ (\E t \in 1 .. Clients : AsleepForIdle(t)) /\ AtRest) => HasBusyWorker
 
 \* These two need the fairness.
-NoStrandingEver == HasWork ~> ~HasWork
-Terminates == ctl.state # RUNNING ~> ctl.state = TERMINATED
+NoStrandingEver == (HasWork \/ HasBusyWorker) ~> ~(HasWork \/ HasBusyWorker)
+Terminates ==
+  (State # RUNNING \/ \E e \in Range(AllPlanned) : e.at = "AdvanceCas") ~> State = TERMINATED
 ==============================================================================

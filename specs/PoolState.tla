@@ -58,8 +58,10 @@ When(condition, steps) == IF condition THEN steps ELSE <<>>
 MovedTo(at, e, seen) == <<[e EXCEPT !.at = at, !.seen = seen]>>
 Unseen == Word(0, 0)
 
+\* met is history: whether this call has met a "full" queue or the "failure" of a thread's start.
 Thread(plan, permits) ==
-  [plan |-> plan, calls |-> 0, permits |-> permits, searching |-> FALSE, timedOut |-> FALSE]
+  [plan |-> plan, calls |-> 0, permits |-> permits, searching |-> FALSE, timedOut |-> FALSE,
+   met |-> "nothing"]
 
 NoClient == [t \in 1 .. Clients |-> FALSE]
 EmptyRoom == [waiters |-> NoClient, tickets |-> 0]
@@ -85,13 +87,15 @@ Plan(t) == threads[t].plan
 Now(t) == IF Plan(t) = <<>> THEN Do("Nothing") ELSE Head(Plan(t))
 
 \* Thread t after its step. A step with no plan begins a call.
+Instead(t, steps) ==
+  [threads[t] EXCEPT !.plan = steps, !.met = IF steps = <<>> THEN "nothing" ELSE @]
 Then(t, steps) ==
   IF Plan(t) = <<>> THEN [threads[t] EXCEPT !.plan = steps, !.calls = @ + 1]
-                    ELSE [threads[t] EXCEPT !.plan = steps \o Tail(@)]
-Instead(t, steps) == [threads[t] EXCEPT !.plan = steps]
+                    ELSE Instead(t, steps \o Tail(Plan(t)))
 
 Becomes(t, thread) == threads' = [threads EXCEPT ![t] = thread]
 Reads(t, steps) == Becomes(t, Then(t, steps)) /\ UNCHANGED <<ctl, pool>>
+Meets(t, what, steps) == Becomes(t, [Then(t, steps) EXCEPT !.met = what]) /\ UNCHANGED ctl
 
 \* The guard of a step that takes the pool's mutex.
 Lock(t) == \A u \in DOMAIN threads : u = t \/ ~Now(u).locked

@@ -33,14 +33,65 @@ FAULTS = {
         "start_failure", "WithinMax", ["WithinMax"], "Permits",
         "ctl.count >= e.bound", "ctl.count > e.bound"),
     "core_expires": Fault(
-        "threads_first", "WithinMax", ["WithinMax"], "Worker",
+        "threads_first", "WithinMax", ["KeepsAlive", "WithinMax"], "Worker",
         "threads[t].timedOut /\\ MayTimeOut(ctl)", "threads[t].timedOut"),
+    "queue_has_no_bound": Fault(
+        "full_queue", "WithinMax", ["WithinCapacity"], "Admission",
+        "Len(pool.queue) < Capacity /\\ ", ""),
+    "sleepers_miss_a_shrink": Fault(
+        "shrink", "WithinMax", ["Shrinks"], "Control",
+        '<<[Do("WakeAll") EXCEPT !.locked = TRUE]>> \\o ', ""),
+    "time_out_is_forgotten": Fault(
+        "core_zero", "WithinMax", ["KeepsAlive"], "Worker",
+        "GetsUp(t, TRUE)", "GetsUp(t, FALSE)"),
     "task_stays_queued": Fault(
         "core_zero", "OneFate", ["OneFate"], "Worker",
         "!.queue = Tail(@)", "!.queue = @"),
     "task_vanishes": Fault(
         "evict", "OneFate", ["OneFate"], "Control",
         ", !.fate[Head(pool.queue)] = fate", ""),
+    "shutdown_drops_queue": Fault(
+        "core_zero", "HasCause", ["HasCause"], "Control",
+        "!.closed = TRUE]",
+        "!.closed = TRUE, !.queue = <<>>, "
+        '!.fate = [k \\in Tasks |-> IF k \\in Range(pool.queue) THEN "cancelled" ELSE @[k]]]'),
+    "worker_drops_task": Fault(
+        "core_zero", "HasCause", ["HasCause"], "Worker",
+        '= "ran"', '= "cancelled"'),
+    "cancels_and_starts_no_thread": Fault(
+        "core_zero", "HasCause", ["HasCause"], "Permits",
+        'When(HasWork, MovedTo("ReserveRead", e, Unseen))',
+        'When(HasWork, IF e.why = "queue" THEN Step("AbandonReadWord") '
+        'ELSE MovedTo("ReserveRead", e, Unseen))'),
+    "refuses_without_an_offer": Fault(
+        "core_zero", "HasCause", ["HasCause"], "Admission",
+        '<<[Do("Offer") EXCEPT !.bound = pool.max]>>', "<<>>"),
+    "shutdown_hands_back": Fault(
+        "core_zero", "HasCause", ["HasCause"], "Control",
+        'When(why = "stop", <<[Do("Evict") EXCEPT !.why = why]>>)',
+        '<<[Do("Evict") EXCEPT !.why = "stop"]>>'),
+    "shutdown_discards": Fault(
+        "core_zero", "HasCause", ["HasCause"], "Control",
+        'When(why = "stop", <<[Do("Evict") EXCEPT !.why = why]>>)',
+        '<<[Do("Evict") EXCEPT !.why = why]>>'),
+    "evicted_counts_as_run": Fault(
+        "evict", "HasCause", ["HasCause"], "Control",
+        'Ends("discarded"', 'Ends("ran"'),
+    "claims_to_be_full": Fault(
+        "core_zero", "HasCause", ["CausesAreReal"], "Admission",
+        "Len(pool.queue) >= Capacity", "TRUE"),
+    "claims_a_failure": Fault(
+        "start_failure", "HasCause", ["CausesAreReal"], "Permits",
+        "!.failures = @ + 1", "!.failures = @"),
+    "cancels_beside_a_worker": Fault(
+        "start_failure", "HasCause", ["CausesAreReal"], "Permits",
+        "ctl.count = 0 /\\ ctl.state < STOP", "ctl.state < STOP"),
+    "never_polls": Fault(
+        "core_zero", "NoStranding", ["NoStrandingEver"], "Worker",
+        "e.seen.state < STOP /\\ e.seen.count <= pool.max", "FALSE"),
+    "never_retires": Fault(
+        "both_shutdowns", "Terminates", ["Terminates"], "Worker",
+        'IF HasWork THEN "Park" ELSE "RetireCas"', '"Park"'),
     "stop_keeps_queue": Fault(
         "both_shutdowns", "Drains", ["Drains"], "Control",
         'When(why = "stop",', "When(FALSE,"),
@@ -54,7 +105,7 @@ FAULTS = {
         "both_shutdowns", "Joined", ["Joined"], "Control",
         "TERMINATED /\\ WorkersEnded", "TERMINATED"),
     "retires_without_looking": Fault(
-        "core_zero", "NoStranding", ["NoStranding", "NoStrandingEver"], "Worker",
+        "core_zero", "NoStranding", ["NoStranding", "NoStrandingEver", "AllAreSettled"], "Worker",
         '<<[Do("ShortReadLimits") EXCEPT !.why = "stay", !.locked = TRUE, !.seen = after]>>',
         "<<>>"),
     "no_relay": Fault(
@@ -89,6 +140,9 @@ FAULTS = {
         "large/room_passed_on", "FindsRoom", ["FindsRoom"], "Room",
         'When(RoomWanted, Step("RoomTicket"))',
         'When(RoomWanted /\\ e.task = 0, Step("RoomTicket"))'),
+    "accepted_stays_listed": Fault(
+        "room_queue", "FindsRoom", ["NoGhostWaits"], "Admission",
+        'Step("SubmitReadWord") \\o Accepted(t)', 'Step("SubmitReadWord")'),
     "idle_despite_queue": Fault(
         "idle_park", "IdleIsTrue", ["IdleIsTrue"], "Idle",
         "IF HasWork THEN", "IF FALSE THEN"),
@@ -105,4 +159,5 @@ FAULTS = {
 
 FORMULAS = {formula for fault in FAULTS.values() for formula in fault.formulas}
 LIVENESS = {"NoStrandingEver", "Terminates"}
-TEMPORAL = LIVENESS | {"StateRises", "RefinesLifecycle", "WithinMax"}
+TEMPORAL = LIVENESS | {"StateRises", "RefinesLifecycle", "WithinMax", "KeepsAlive", "HasCause",
+                       "CausesAreReal"}

@@ -84,3 +84,8 @@ def first_difference(tlc: Graph, twin: Graph) -> str:
     return "\n".join(
         f"only {who} has {next((edge for edge in edges if edge not in others), 'nothing')}"
         for who, edges, others in (("TLC", theirs, ours), ("the twin", ours, theirs)))
+
+
+def constants_of(explorer: list[str], config: Path) -> dict[str, str]:
+    constants: dict[str, str] = json.loads(output_of(*explorer, "--read", config))["constants"]
+    return constants

@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: MIT
-"""Runs one check of the two proofs without bounds: the word's and the pool's."""
+"""Runs one check of the proofs without bounds."""
 
 import argparse
 from collections.abc import Callable
+from functools import partial
 
+import prove_module
 import prove_pool
 import prove_word
 from evidence import Fields, output_of, run_check
@@ -30,6 +32,9 @@ def main() -> None:
         "explored": ([], lambda: explored(arguments.explorer)),
         "explored_deep": ([], lambda: explored(arguments.explorer)),
     }
+    for name, proof in prove_module.PROOFS.items():
+        checks[name] = (proof.promises, proof.induction)
+        checks[f"{name}_premises"] = ([], partial(proof.premises, lambda: arguments.explorer[0]))
     parser.add_argument("check", choices=list(checks))
     parser.add_argument("explorer", nargs=argparse.REMAINDER,
                         help="the command that prints the steps, for a check that follows them")

@@ -9,8 +9,12 @@ from typing import Any, NamedTuple
 from evidence import Failed, Fields
 from smt_evaluator import Evaluator, parse
 from solvers import definitions, expect
+from subjects import SPECS
+from tla_meaning import Meaning, Members, Term
+from tla_syntax import Module
 
-PROMISES = ["OneFate", "NoStranding", "Drains", "Terminates"]
+PROMISES = ["OneFate", "HasCause", "NoStranding", "Drains", "Terminates"]
+INVARIANTS = ["OneFate", "NoStranding", "Drains", "TerminatesAtRest", "AllAreSettled"]
 BOUNDS = {"submitters": "any", "workers": "any", "tasks": "any", "failed starts": "any"}
 FILES = definitions("pool_state", "pool_steps", "pool_invariant")
 ACTIONS = re.findall(r"^\(define-fun do-(\w+)", FILES, re.MULTILINE)
@@ -26,13 +30,31 @@ def restated(name: str, renaming: dict[str, str]) -> str:
     return re.sub(r"[\w+-]+", lambda word: renaming.get(word[0], word[0]), text)
 
 
+def promised(*names: str) -> str:
+    """Those formulas of Pool.tla, as definitions in the proof's terms."""
+    terms = {name: Term(name, sort) for command, name, *rest in parse(FILES)
+             if command == "define-fun" and not rest[0] for sort in rest[1:2]}
+    any_one = Members([("true", Term("0", "Int"))])
+    meaning = Meaning(Module(SPECS / "Pool.tla"), terms | {"Tasks": any_one, "Movers": any_one})
+    return "\n".join(f"(define-fun {name} () Bool {meaning.formula(name)})" for name in names)
+
+
 AFTER = {name: f"{name}+" for name in ("Inv", "heads", "pool", "task", "me", "peer")}
-DEFINED = "\n".join([FILES, restated("heads", AFTER), restated("Inv", AFTER),
+DEFINED = "\n".join([FILES, promised(*INVARIANTS, "HasCause"),
+                     restated("heads", AFTER), restated("Inv", AFTER),
                      restated("Crowd", {"Crowd": "LargerCrowd", "others": "heads"})])
 NO_OTHERS = "(and " + " ".join(f"(= (others {kind}) 0)" for kind in KINDS) + ")"
 INIT = f"""(and (= pool (make-pool RUNNING 0 0 false)) (= task (make-task unborn 0))
                 (= me nobody) (= peer nobody) {NO_OTHERS})"""
-BREAKS_INV = "(not (and Inv+ FateIsFinal))"
+BREAKS_INV = "(not (and Inv+ HasCause))"
+# Steps of a pool that keeps every other promise by running nothing.
+USELESS = {
+    "shutdown drops the queue": "(and (from CloseQueue) (evicts cancelled) (to CloseQueue))",
+    "a worker drops its task": "(and (from TaskDone) (settles cancelled) works-on)",
+    "a task is cancelled in place of a start":
+        "(and (from ReserveRead) (for? me for-queue) (evicts cancelled) (on-to ReserveRead))",
+    "a task is refused unoffered": "(and (from Offer) (in RUNNING) (settles refused) ends)",
+}
 
 
 def rule_is(jdk: bool) -> str:
@@ -56,18 +78,20 @@ def induction(solver: str) -> Fields:
     theorems += expect("unsat", given(BREAKS_INV),
                        {f"{action} keeps Inv": f"do-{action}" for action in ACTIONS}, solver)
     theorems += expect("unsat", given(),
-                       {f"Inv implies {name}": f"(not {name})" for name in PROMISES}, solver)
+                       {f"Inv implies {name}": f"(not {name})" for name in INVARIANTS}, solver)
     return {"bounds": BOUNDS, "counts": {"theorems": theorems}, "note": f"checked by {solver}"}
 
 
 def premises() -> Fields:
-    """No theorem holds only because its premise cannot, and no promise holds without Inv."""
+    """No theorem holds only because its premise cannot, no promise holds without Inv, and a pool
+    that runs nothing breaks one."""
     examples = {"Init": INIT} | {action: f"do-{action}" for action in ACTIONS}
     examples["a crowd at rest, with a backlog"] = "(and AtRest work (> (others busy) 1000000))"
     examples["at rest, and terminated"] = "(and AtRest (in TERMINATED))"
     count = expect("sat", given(), examples)
     count += expect("sat", f"{DEFINED} (assert (and Crowd (WellFormed me) (WellFormed peer)))",
-                    {name: f"(not {name})" for name in [*PROMISES, "FateIsFinal"]})
+                    {name: f"(not {name})" for name in [*INVARIANTS, "HasCause"]})
+    count += expect("sat", given("(not HasCause)"), USELESS)
     return {"bounds": BOUNDS, "counts": {"premises": count}}
 
 

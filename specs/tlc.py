@@ -104,7 +104,8 @@ def violate(spec: Subject, fault: Fault, formula: str) -> str:
 
 def show_failing(spec: Subject, fault: Fault) -> Fields:
     outputs = [violate(spec, fault, formula) for formula in fault.formulas]
-    return {"broken": fault.promise, "steps": steps_in(outputs[0])}
+    steps = {} if fault.formulas[0] in LIVENESS else {"steps": steps_in(outputs[0])}
+    return {"broken": fault.promise, **steps}
 
 
 def record(spec: Subject) -> None:
@@ -141,7 +142,7 @@ def check_with_tlc(spec: Subject, name: str, explorer: str | None) -> Fields:
         if twin.summary() != result:
             raise Failed(graph.first_difference(found, twin))
     require_recorded(spec, "results", name, result, "TLC")
-    # What TLC adds to the twin's check of the same states: liveness and refinement.
+    # TLC's own word on liveness and refinement.
     promises = ["NoStranding"] if "NoStrandingEver" in spec.formulas else []
     if found and any(step[-1] == "Terminate" for step in found.steps):
         promises += ["Terminates", "StateRises"]

@@ -90,8 +90,8 @@ def switched(places: list[Place]) -> list[Splice]:
 def plant(kernel: Path, copy: Path, places: list[Place],
           splices_for: Callable[[list[Place]], list[Splice]]) -> None:
     files = {place.edit.file for place in places}
-    write_copy(kernel, copy, {file: splices_for([it for it in places if it.edit.file == file])
-                              for file in files})
+    write_copy(kernel / "ctlpool", copy / "ctlpool", {
+        file: splices_for([it for it in places if it.edit.file == file]) for file in files})
 
 
 def plant_one(mutant: Mutant, kernel: Path, copy: Path) -> None:

@@ -1,18 +1,11 @@
 # SPDX-License-Identifier: MIT
-"""Runs the checks of models/weak/ under GenMC, and keeps the record of what it read and found.
-
-GENMC names the program. Comparing a kernel with the record needs no GenMC.
-"""
+"""A second opinion: runs the checks of pairs.cpp and weaker.cpp under GenMC, which GENMC names."""
 
 import argparse
-import hashlib
-import json
 import os
 import re
 import subprocess
-import sys
 import tempfile
-from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -21,7 +14,6 @@ from reports.entries import Check, conclude
 from toml_files import read_toml
 
 CHECKS = OWN_KERNEL.parent / "models/weak"
-RECORD = CHECKS / "genmc-record.json"
 # Optimised, so that each memory order is a constant. GenMC then crashes on a memset of mixed
 # fields, and on the names of variables in full debug information.
 COMPILE = ("clang++", "-std=c++20", "-O1", "-gline-tables-only", "-fno-builtin-memset",
@@ -30,6 +22,7 @@ VERIFY = ("--rc11", "--disable-mm-detector", "--disable-estimation", "--input-fr
 FOUND_AN_ERROR = 42  # GenMC's exit code
 VIOLATIONS = ("Safety violation", "Non-atomic race")
 TIME_LIMIT = 300
+SOURCES = ("pairs.cpp", "weaker.cpp")
 
 
 class Failed(Exception):
@@ -45,105 +38,57 @@ def call(*command: str | Path) -> tuple[int, str]:
     return result.returncode, result.stdout
 
 
-def explore(genmc: str, kernel: Path, check: str, weakened: str) -> tuple[int | str, set[str]]:
-    """The number of executions, or the kind of violation; and the kernel's files that were read."""
-    [source] = (file for file in CHECKS.glob("*.cpp") if f"void {check}()" in file.read_text())
-    file, _, function = weakened.partition(" ")
-    weakening = [f'-DWEAKENED_FILE="{file}"', f'-DWEAKENED_FUNCTION="{function}"']
+def explore(genmc: str, kernel: Path, source: str, check: str, weakened: str) -> int | str:
+    """The number of executions, or the kind of violation."""
+    file, _, function = (weakened or "none").partition(" ")
     with tempfile.TemporaryDirectory() as scratch:
         unit, code = Path(scratch, "main.cpp"), Path(scratch, "main.ll")
-        unit.write_text(f"#include <{source.name}>\nint main() {{ ctlpool::weak::{check}(); }}\n")
-        status, output = call(*COMPILE, *(weakening if weakened else []), "-H", f"-I{kernel}",
-                              f"-I{CHECKS}", unit, "-o", code)
+        unit.write_text(f"#include <{source}>\nint main() {{ ctlpool::weak::{check}(); }}\n")
+        status, output = call(*COMPILE, f'-DWEAKENED_FILE="{file}"', f"-I{kernel}", f"-I{CHECKS}",
+                              f'-DWEAKENED_FUNCTION="{function}"', unit, "-o", code)
         if status != 0:
-            raise Failed(f"{check} does not compile:\n" + re.sub(r"(?m)^\.+ .*\n", "", output))
-        read = {Path(os.path.abspath(name)) for name in re.findall(r"(?m)^\.+ (.*)$", output)}
+            raise Failed(f"{check} does not compile:\n{output}")
         status, output = call(genmc, *VERIFY, code)
-    names = {path.relative_to(kernel).as_posix() for path in read if path.is_relative_to(kernel)}
     executions = re.search(r"(?m)^Number of complete executions explored: ([1-9]\d*)", output)
     error = re.search(r"(?m)^Error: (.*)!", output)
     if status == 0 and executions and "No errors were detected" in output:
-        return int(executions[1]), names
+        return int(executions[1])
     if status == FOUND_AN_ERROR and error and error[1] in VIOLATIONS and weakened:
-        return error[1], names
+        return error[1]
     raise Failed(f"{check} {weakened}: GenMC exited with {status}:\n{output}")
 
 
-def hashes(kernel: Path, headers: Iterable[str]) -> dict[str, str]:
-    files = {name: kernel / name for name in headers}
-    files |= {file.name: file for file in [*CHECKS.glob("*.[ch]pp"), CHECKS / "checks.toml"]}
-    return {name: hashlib.sha256(file.read_bytes()).hexdigest()
-            for name, file in sorted(files.items()) if file.exists()}
-
-
 def run_all(genmc: str, kernel: Path) -> Check:
-    checks = read_toml(CHECKS / "checks.toml")
-    jobs = [(check, weakened) for check in checks for weakened in ["", *checks[check]["needs"]]]
+    needs = read_toml(CHECKS / "checks.toml")
+    jobs = [(source, check, weakened) for source in SOURCES
+            for check in re.findall(r"CHECK\((\w+)\)", (CHECKS / source).read_text())
+            for weakened in ["", *needs[check]["needs"]]]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         outcomes = list(pool.map(lambda job: explore(genmc, kernel, *job), jobs))
-    results: Check = {check: {"weakened": {}} for check in checks}
-    for (check, weakened), (outcome, _) in zip(jobs, outcomes):
-        if not weakened:
-            results[check]["executions"] = outcome
-        elif outcome in VIOLATIONS:
-            results[check]["weakened"][weakened] = outcome
-        else:
+    for (_, check, weakened), outcome in zip(jobs, outcomes):
+        if weakened and outcome not in VIOLATIONS:
             raise Failed(f"{check} still passes with {weakened} weakened")
+    executions = [outcome for outcome in outcomes if isinstance(outcome, int)]
     version = re.findall(r"GenMC v\S+", call(genmc, "--version")[1])
-    return {"genmc": version[0] if version else "GenMC", "results": results,
-            "sha256": hashes(kernel, {name for _, names in outcomes for name in names})}
-
-
-def as_evidence(found: Check, note: str) -> Check:
-    results = found["results"].values()
-    return {"verdict": "pass", "note": note, "bounds": {"memory model": "RC11", "threads": 3},
-            "counts": {"checks": len(results),
-                       "executions": sum(result["executions"] for result in results),
-                       "weakenings caught": sum(len(result["weakened"]) for result in results)}}
-
-
-def compare(kernel: Path) -> Check:
-    found = json.loads(RECORD.read_text())
-    now = hashes(kernel, (name for name in found["sha256"] if name.startswith("ctlpool/")))
-    if changed := sorted({name for name, _ in now.items() ^ found["sha256"].items()}):
-        more = f" and {len(changed) - 3} more" if changed[3:] else ""
-        return {"verdict": "skipped",
-                "note": f"GenMC's record is older than {', '.join(changed[:3])}{more}"}
-    return as_evidence(found, f"recorded from {found['genmc']}, which read these very headers")
+    return {"verdict": "pass", "note": version[0] if version else "GenMC",
+            "bounds": {"memory model": "RC11", "threads": 3},
+            "counts": {"checks": len(executions), "executions": sum(executions),
+                       "weakenings caught": len(jobs) - len(executions)}}
 
 
 def check(kernel: Path) -> Check:
     if not (genmc := os.environ.get("GENMC")):
         return {"verdict": "skipped", "note": "GENMC is not set"}
     try:
-        found = run_all(genmc, kernel)
+        return run_all(genmc, kernel)
     except Failed as failure:
         return {"verdict": "fail", "note": str(failure)}
-    return as_evidence(found, found["genmc"])
-
-
-def record(kernel: Path) -> None:
-    try:
-        if not (genmc := os.environ.get("GENMC")):
-            raise Failed("GENMC is not set")
-        RECORD.write_text(json.dumps(run_all(genmc, kernel), indent=2) + "\n")
-    except Failed as failure:
-        sys.exit(f"nothing was recorded: {failure}")
-    print(compare(kernel)["counts"])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("command", choices=("record", "check", "compare"))
-    parser.add_argument("kernel", nargs="?", type=Path, default=OWN_KERNEL,
-                        help="the folder that holds ctlpool/")
-    arguments = parser.parse_args()
-    kernel = arguments.kernel.resolve()
-    if arguments.command == "check":
-        conclude("weak.genmc", check(kernel))
-    if arguments.command == "compare":
-        conclude("weak.record", compare(kernel))
-    record(kernel)
+    parser.add_argument("kernel", type=Path, help="the folder that holds ctlpool/")
+    conclude("weak.genmc", check(parser.parse_args().kernel.resolve()))
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ CHECK = "mutant.mechanical"
 def build(kernel: Path, folder: Path, numbered: dict[int, Mutation]) -> list[Mutation]:
     """Returns the mutants that do not compile. If there are none, the checks are built."""
     copy = folder / "kernel"
-    write_copy(kernel, copy, splices_of(numbered))
+    write_copy(kernel / "ctlpool", copy / "ctlpool", splices_of(numbered))
     subprocess.run(["cmake", "-S", OWN_KERNEL.parent, "--preset=verify", "-B", folder / "checks",
                     "-DCMAKE_CXX_FLAGS=-w", f"-DCTLPOOL_KERNEL_DIR={copy}"],
                    check=True, stdout=subprocess.DEVNULL)

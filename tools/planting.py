@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
-"""Writes a copy of a kernel with mutants in it, those of the catalogue or mechanical ones. Every
-line keeps its number, so that a counterexample points into the shipped headers."""
+"""Writes a copy of a folder of headers with mutants in it, those of the catalogue or mechanical
+ones. Every line keeps its number, so that a counterexample points into the shipped headers."""
 
 import os
 import shutil
@@ -28,15 +28,15 @@ def spliced(text: str, splices: list[Splice]) -> str:
     return text
 
 
-def write_copy(kernel: Path, copy: Path, splices: dict[str, list[Splice]]) -> None:
+def write_copy(folder: Path, copy: Path, splices: dict[str, list[Splice]]) -> None:
     """Leaves alone a copy that is already right, so that nothing is compiled again for nothing."""
     wanted = {}
-    for file in filter(Path.is_file, (kernel / "ctlpool").rglob("*")):
-        name, text = file.relative_to(kernel / "ctlpool").as_posix(), read_header(file)
+    for file in filter(Path.is_file, folder.rglob("*")):
+        name, text = file.relative_to(folder).as_posix(), read_header(file)
         if splices.get(name):
             text = spliced(text.replace("\xef\xbb\xbf", "   ", 1), splices[name])  # a BOM
             text = f'#include "{os.fsencode(SWITCH).decode("latin-1")}"\n#line 1\n{text}'
-        wanted[copy / "ctlpool" / name] = text.encode("latin-1")
+        wanted[copy / name] = text.encode("latin-1")
     if wanted == {file: file.read_bytes() for file in copy.rglob("*") if file.is_file()}:
         return
     shutil.rmtree(copy, ignore_errors=True)

@@ -70,6 +70,8 @@ foreach(part IN LISTS catch_parts)
       get_target_property(type ${target} TYPE)
       if(type STREQUAL "EXECUTABLE")
         add_counters(${target} property)
+        # A call for each check compiles in far less time than the check itself would.
+        target_compile_options(${target} PRIVATE -fsanitize-address-outline-instrumentation)
         count_program(${target} property)
       elseif(NOT type MATCHES "INTERFACE|UTILITY")
         build_with_clang(${target})

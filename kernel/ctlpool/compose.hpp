@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 // Everything in ctlpool.hpp, and the layer that composes work: continuations, promises, coroutines
-// that return a Future, task groups and parallel loops.
+// that return a Future, time-outs, task groups and parallel loops.
 #pragma once
 
 #include "compose/continuation.hpp"
@@ -8,5 +8,6 @@
 #include "compose/loops.hpp"
 #include "compose/promise.hpp"
 #include "compose/task_group.hpp"
+#include "compose/timeouts.hpp"
 #include "compose/when.hpp"
 #include "ctlpool.hpp"

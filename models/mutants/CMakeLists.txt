@@ -48,4 +48,8 @@ foreach(test IN LISTS tests)
   add_script_test(${test} ${label} mutants.py check "${toolchain}" "${switched}" ${name})
 endforeach()
 
+add_script_test(mutant.spec mutant mutate_spec.py "${CMAKE_CURRENT_BINARY_DIR}/spec"
+                "${CMAKE_CXX_COMPILER}" $<TARGET_OBJECTS:ctlpool_explorer>)
+set_tests_properties(mutant.spec PROPERTIES PROCESSORS 2)
+
 add_script_test(selftest.mutants selftest test_mutants.py "${toolchain}" "${switched}")

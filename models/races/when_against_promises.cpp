@@ -3,6 +3,7 @@
 #include <array>
 #include <ctlpool/compose.hpp>
 #include <ctlpool/model/model.hpp>
+#include <tuple>
 #include <vector>
 
 #include "../refinement/parts.hpp"
@@ -27,6 +28,11 @@ void all(const Inputs& inputs) {
   expect(whole.get() == std::vector{1, 2}, "OneFate: when_all has the wrong values");
 }
 
+void tuple(const Inputs& inputs) {
+  expect(when_all(inputs[0], inputs[1]).get() == std::tuple{1, 2},
+         "OneFate: when_all has the wrong values");
+}
+
 void any(const Inputs& inputs) {
   expect(inputs.at(when_any(inputs).get()).is_done(), "OneFate: when_any names a pending future");
 }
@@ -35,6 +41,8 @@ constexpr const char* promises = "FuturesResolve OneFate";
 
 const Model all_model({"when_against_promises.all", promises, {.preemptions = 2}},
                       [] { run(all); });
+const Model tuple_model({"when_against_promises.tuple", promises, {.preemptions = 2}},
+                        [] { run(tuple); });
 const Model any_model({"when_against_promises.any", promises, {.preemptions = 2}},
                       [] { run(any); });
 

@@ -35,15 +35,15 @@ void last_permit_against_offer(GiveUp give_up) {
                 });
 }
 
-void failed_start_against_offer() {
+CHECK(failed_start_against_offer) {
   last_permit_against_offer([](auto& lifecycle) { (void)lifecycle.give_back(); });
 }
 
-void retiring_against_offer() {
+CHECK(retiring_against_offer) {
   last_permit_against_offer([](auto& lifecycle) { (void)lifecycle.try_retire(lifecycle.load()); });
 }
 
-void parking_against_offer() {
+CHECK(parking_against_offer) {
   detail::IdleWorkers<WeakSync> idle;
   detail::Worker<WeakSync> worker;
   WeakSync::Mutex mutex;
@@ -55,7 +55,7 @@ void parking_against_offer() {
                 });
 }
 
-void last_searcher_against_offer() {
+CHECK(last_searcher_against_offer) {
   detail::IdleWorkers<WeakSync> idle;
   detail::Worker<WeakSync> sleeper;
   WeakSync::Mutex mutex;
@@ -66,8 +66,8 @@ void last_searcher_against_offer() {
                 [&](IntQueue& queue) { return idle.stop_search().needs_wake() && !queue.empty(); });
 }
 
-/// The limits are a bare atomic in the pool, which GenMC cannot run, so this one stands in for it.
-void limits_against_offer() {
+/// The limits are a bare atomic in the pool, so this one stands in for it.
+CHECK(limits_against_offer) {
   WeakAtomic<std::uint64_t> limits(1);
   against_offer([&] { return limits.load() == 2; },
                 [&](IntQueue& queue) {
@@ -76,7 +76,7 @@ void limits_against_offer() {
                 });
 }
 
-void shutdown_against_last_worker() {
+CHECK(shutdown_against_last_worker) {
   Lifecycle<WeakSync> lifecycle(CtlWord(RunState::running, 1));
   IntQueue queue;
   int hooks = 0;
@@ -96,7 +96,7 @@ void shutdown_against_last_worker() {
   expect(hooks == 1, "the pool was not terminated once");
 }
 
-void waiter_against_change() {
+CHECK(waiter_against_change) {
   detail::EventCount<WeakSync> event;
   IntQueue queue;
   queue.warm_up();

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// Every operation that is weaker than seq_cst. GenMC itself reports a data race, or a use of a
-// block that has been freed.
+// Every operation that is weaker than seq_cst. The checker itself reports a data race, or a use of
+// a block that has been freed.
 #include <ctlpool/base/counter.hpp>
 
 #include "int_queue.hpp"
@@ -8,7 +8,7 @@
 namespace ctlpool::weak {
 
 /// Two producers and a consumer, across the end of a block.
-void items_are_published() {
+CHECK(items_are_published) {
   IntQueue queue;
   queue.warm_up();
   int taken = 0;
@@ -18,7 +18,7 @@ void items_are_published() {
 }
 
 /// One consumer recycles a block while the other is still in it, and a producer reuses it.
-void cells_are_reused() {
+CHECK(cells_are_reused) {
   IntQueue queue;
   queue.put(1);
   queue.put(2);
@@ -29,7 +29,7 @@ void cells_are_reused() {
 }
 
 /// Two producers share the cached head of a full queue, while a consumer makes room for one.
-void cached_head_keeps_the_bound() {
+CHECK(cached_head_keeps_the_bound) {
   IntQueue queue(1);
   queue.put(1);
   bool first = false;
@@ -39,7 +39,7 @@ void cached_head_keeps_the_bound() {
   expect(first || second || queue.put(2), "an old head made an empty queue full");
 }
 
-void counts_add_up() {
+CHECK(counts_add_up) {
   detail::Counter shared;
   detail::Counter owned;
   race(

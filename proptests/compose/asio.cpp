@@ -103,6 +103,21 @@ TEST_CASE("discard_oldest drops no handler", "[asio]") {
   CHECK(journal.lines() == Lines{"handler", "new"});
 }
 
+TEST_CASE("A handler that throws takes no handler along that it has posted", "[asio]") {
+  Journal journal;
+  ThreadPool pool({.core_size = 1, .queue = Queue::handoff(), .on_error = journal.error_handler()});
+  const bool is_shut_down = GENERATE(false, true);
+  asio::post(AsioExecutor(pool), [&] {
+    if (is_shut_down) pool.shutdown();
+    asio::post(AsioExecutor(pool), Action([] { throw 2; }));
+    asio::post(AsioExecutor(pool), journal.task("posted"));
+    throw 1;
+  });
+  pool.wait_idle();
+  finish(pool);
+  CHECK(journal.lines() == Lines{"int 1", "int 2", "posted"});
+}
+
 TEST_CASE("A pool that can start no thread says so", "[asio]") {
   Threads threads;
   threads.fail = true;

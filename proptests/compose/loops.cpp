@@ -126,4 +126,48 @@ TEST_CASE("Loops that nest too deeply get an error that names the limit", "[loop
              ContainsSubstring("nested too deeply: the limit is a stack of"));
 }
 
+TEST_CASE("Blocks are not empty, and cover the range once", "[loops]") {
+  ThreadPool pool(any_pool());
+  const int size = GENERATE(0, 1, 255, 5000);
+  std::vector<int> visits(static_cast<std::size_t>(size));
+  anywhere(pool, [&] {
+    parallel_for_blocks(pool, -7, size - 7, [&](int begin, int end) {
+      if (begin >= end) throw std::logic_error("an empty block");
+      for (; begin != end; ++begin) ++visits.at(static_cast<std::size_t>(begin) + 7);
+    });
+  });
+  CHECK(std::ranges::count(visits, 1) == size);
+}
+
+TEST_CASE("A reduction by blocks joins them in order, and alike on any pool", "[loops]") {
+  const auto on = [](std::size_t workers, int size) {
+    ThreadPool pool({.core_size = workers});
+    const auto block = [](int begin, int end) {
+      return std::to_string(begin) + '-' + std::to_string(end);
+    };
+    const auto nest = [](const std::string& left, const std::string& right) {
+      return '(' + left + ' ' + right + ')';
+    };
+    return parallel_reduce_blocks(pool, 0, size, std::string("first"), block, nest);
+  };
+  CHECK(on(2, 0) == "first");
+  CHECK(on(2, 3) == "(first ((0-1 1-2) 2-3))");
+  CHECK(on(1, 10'000) == on(3, 10'000));
+}
+
+TEST_CASE("A loop's function that has state of its own is not copied", "[loops]") {
+  struct Marks {
+    void operator()(int at) const { marks.at(static_cast<std::size_t>(at)) = 1; }
+    mutable std::array<int, 2> marks{};
+  } plain;
+  ThreadPool pool({.core_size = 1});
+  parallel_for(pool, 0, 2, plain);
+  CHECK(plain.marks == std::array{1, 1});
+  auto changing = [marks = std::array<int, 3>{}](int at) mutable {
+    return ++marks.at(static_cast<std::size_t>(at));
+  };
+  parallel_for(pool, 0, 2, changing);
+  CHECK(changing(1) == 2);
+}
+
 }  // namespace test::loops

@@ -45,10 +45,11 @@ auto on_file(const std::string& path, Use use) {
 template <class Scenario>
 void print_count(const Scenario& scenario) {
   const auto result = Explorer(scenario).run([](const auto& /*before*/, const auto& /*step*/) {});
-  const Fields fields = result.broken == nullptr
-                            ? Fields{{"states", std::to_string(result.states)}}
-                            : Fields{{"broken", json::text(result.broken)},
-                                     {"steps", std::to_string(result.trace.size())}};
+  Fields fields = result.broken == nullptr ? Fields{{"states", std::to_string(result.states)}}
+                                           : Fields{{"broken", json::text(result.broken)}};
+  if (result.broken != nullptr && !result.never_ends) {
+    fields["steps"] = std::to_string(result.trace.size());
+  }
   std::cout << json::object(fields) << '\n';
 }
 

@@ -9,6 +9,7 @@
 #include <functional>
 #include <vector>
 
+#include "fair_cycles.hpp"
 #include "state_set.hpp"
 
 namespace ctlpool::spec {
@@ -19,6 +20,7 @@ struct Exploration {
   std::size_t transitions = 0;
   const char* broken = nullptr;  ///< The promise, if one was broken.
   std::vector<Step> trace;       ///< A shortest way to break it.
+  bool never_ends = false;       ///< From the end of the trace, it may stay unkept for ever.
 };
 
 /// `Spec` supplies:
@@ -26,6 +28,8 @@ struct Exploration {
 ///   State init()
 ///   void steps(const State&, std::vector<Step>& out)
 ///   const char* broken_in(const State&), broken_by(const State&, const Step&): a promise or null
+///   const char* owed_in(const State&): the promise that is broken if it stays so for ever, or null
+///   `fairness`, and bool is_due(const State&, const Step&): whether that calls for the step
 template <class Spec>
 class Explorer {
  public:
@@ -45,6 +49,12 @@ class Explorer {
       expand(number, observe, result);
     }
     result.states = seen_.size();
+    if (result.broken != nullptr) return result;
+    if (const auto stuck = owing_.first_on_a_fair_cycle()) {
+      result.broken = spec_.owed_in(seen_[*stuck]);
+      result.trace = trace_to(*stuck);
+      result.never_ends = true;
+    }
     return result;
   }
 
@@ -53,10 +63,14 @@ class Explorer {
     const State state = seen_[number];
     steps_.clear();
     spec_.steps(state, steps_);
+    const bool owes = spec_.owed_in(state) != nullptr;
+    owing_.add_state(owes);
     for (const Step& step : steps_) {
       ++result.transitions;
       observe(state, step);
-      if (seen_.insert(step.next).is_new) {
+      const auto [reached, is_new] = seen_.insert(step.next);
+      if (owes) owing_.add_step(reached, spec_.is_due(state, step) ? 1U << step.thread : 0U);
+      if (is_new) {
         parents_.push_back(number);
         result.broken = spec_.broken_in(step.next);
       }
@@ -88,6 +102,7 @@ class Explorer {
   StateSet<State> seen_;
   std::vector<std::uint32_t> parents_;
   std::vector<Step> steps_;
+  FairCycles owing_{Spec::fairness};
 };
 
 }  // namespace ctlpool::spec

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "faults.hpp"
 
+#include <algorithm>
 #include <array>
 #include <stdexcept>
 #include <string>
 
+#include "../twin/admission.hpp"
 #include "../twin/pool.hpp"
 
 namespace ctlpool::spec {
@@ -62,11 +64,86 @@ Outcome core_expires(const Move& m) {
   return supposing(m.pool.limits.core_timeout, true, m, "RestReadWord");
 }
 
+Outcome queue_has_no_bound(const Move& m) {
+  Constants roomy = m.constants;
+  if (m.choice == admission::accepted) roomy.capacity = unbounded;
+  return rightly({roomy, m.pool, m.self, m.me, m.now, m.choice}, "Offer");
+}
+
+Outcome sleepers_miss_a_shrink(const Move& m) { return omitting(At::wake_all, m, "SetLimits"); }
+
+Outcome time_out_is_forgotten(const Move& m) {
+  return supposing(m.me.timed_out, false, m, "TimeOut");
+}
+
 Outcome task_stays_queued(const Move& m) {
   return supposing(m.pool.queue, m.pool.queue, m, "Poll");
 }
 
 Outcome task_vanishes(const Move& m) { return supposing(m.pool.fate, m.pool.fate, m, "Evict"); }
+
+Outcome shutdown_drops_queue(const Move& m) {
+  while (m.has_work()) m.pool.fate[m.dequeue()] = Fate::cancelled;
+  return rightly(m, "CloseQueue");
+}
+
+Outcome worker_drops_task(const Move& m) {
+  m.pool.fate[m.now.task] = Fate::cancelled;
+  return 0;
+}
+
+Outcome cancels_and_starts_no_thread(const Move& m) {
+  if (m.now.why != Why::queue) return rightly(m, "ShortCheckQueue");
+  m.then({when(m.has_work(), {At::abandon_read_word})});
+  return m.has_work();
+}
+
+Outcome refuses_without_an_offer(const Move& m) {
+  return omitting(At::offer, m, "AdmitReadLimits");
+}
+
+/// A shutdown that evicts just before its last step.
+Outcome evicting(Why why, const Move& m) {
+  const Outcome outcome = rightly(m, "ShutdownRead");
+  const auto plan = m.me.plan;
+  m.instead({{.at = At::evict, .why = why}, plan[0]});
+  for (Small step = 1; step < plan.size(); ++step) m.then({plan[step]});
+  return outcome;
+}
+
+Outcome shutdown_hands_back(const Move& m) { return evicting(Why::stop, m); }
+
+Outcome shutdown_discards(const Move& m) { return evicting(Why::shutdown, m); }
+
+Outcome evicted_counts_as_run(const Move& m) {
+  const Outcome outcome = rightly(m, "Evict");
+  std::ranges::replace(m.pool.fate, Fate::discarded, Fate::ran);
+  return outcome;
+}
+
+Outcome claims_to_be_full(const Move& m) {
+  if (m.choice != admission::full) return rightly(m, "Offer");
+  m.me.met = Met::full;
+  return m.choice;
+}
+
+Outcome claims_a_failure(const Move& m) {
+  return supposing(m.pool.failures, m.pool.failures, m, "StartFails");
+}
+
+Outcome cancels_beside_a_worker(const Move& m) {
+  return supposing(m.pool.ctl.count, Small{0}, m, "AbandonReadWord");
+}
+
+Outcome never_polls(const Move& m) {
+  m.then({{At::rest_read_word}});
+  return m.limits();
+}
+
+Outcome never_retires(const Move& m) {
+  m.then({{.at = At::park, .locked = true, .seen = m.now.seen}});
+  return m.has_work();
+}
 
 Outcome stop_keeps_queue(const Move& m) { return omitting(At::evict, m, "StopRead"); }
 
@@ -122,6 +199,8 @@ Outcome turn_not_passed_on(const Move& m) {
   return m.now.task != 0 ? omitting(At::room_ticket, m, "RoomOffer") : rightly(m, "RoomOffer");
 }
 
+Outcome accepted_stays_listed(const Move& m) { return omitting(At::room_leave, m, "Offer"); }
+
 Outcome idle_despite_queue(const Move& m) {
   const bool has_work = m.has_work();
   const Outcome outcome = supposing(m.pool.queue, {}, m, "IdleCheckQueue");
@@ -144,8 +223,23 @@ constexpr std::array faults{
     Fault{"count_not_raised", "ReserveCas", count_not_raised},
     Fault{"permit_at_bound", "ReserveRead", permit_at_bound},
     Fault{"core_expires", "RestReadWord", core_expires},
+    Fault{"queue_has_no_bound", "Offer", queue_has_no_bound},
+    Fault{"sleepers_miss_a_shrink", "SetLimits", sleepers_miss_a_shrink},
+    Fault{"time_out_is_forgotten", "TimeOut", time_out_is_forgotten},
     Fault{"task_stays_queued", "Poll", task_stays_queued},
     Fault{"task_vanishes", "Evict", task_vanishes},
+    Fault{"shutdown_drops_queue", "CloseQueue", shutdown_drops_queue},
+    Fault{"worker_drops_task", "TaskDone", worker_drops_task},
+    Fault{"cancels_and_starts_no_thread", "ShortCheckQueue", cancels_and_starts_no_thread},
+    Fault{"refuses_without_an_offer", "AdmitReadLimits", refuses_without_an_offer},
+    Fault{"shutdown_hands_back", "ShutdownRead", shutdown_hands_back},
+    Fault{"shutdown_discards", "ShutdownRead", shutdown_discards},
+    Fault{"evicted_counts_as_run", "Evict", evicted_counts_as_run},
+    Fault{"claims_to_be_full", "Offer", claims_to_be_full},
+    Fault{"claims_a_failure", "StartFails", claims_a_failure},
+    Fault{"cancels_beside_a_worker", "AbandonReadWord", cancels_beside_a_worker},
+    Fault{"never_polls", "WorkerReadLimits", never_polls},
+    Fault{"never_retires", "RestCheckQueue", never_retires},
     Fault{"stop_keeps_queue", "StopRead", stop_keeps_queue},
     Fault{"runs_after_the_end", "AdmitReadWord", runs_after_the_end},
     Fault{"first_task_overtakes", "AdmitCheckQueue", first_task_overtakes},
@@ -161,6 +255,7 @@ constexpr std::array faults{
     Fault{"shutdown_wakes_no_waiter", "ShutdownRead", shutdown_wakes_no_waiter},
     Fault{"change_wakes_no_waiter", "RoomOfferAll", change_wakes_no_waiter},
     Fault{"turn_not_passed_on", "RoomOffer", turn_not_passed_on},
+    Fault{"accepted_stays_listed", "Offer", accepted_stays_listed},
     Fault{"idle_despite_queue", "IdleCheckQueue", idle_despite_queue},
     Fault{"idle_despite_worker", "IdleReadWord", idle_despite_worker},
     Fault{"parks_unannounced", "ParkCheckQueue", parks_unannounced},

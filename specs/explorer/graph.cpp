@@ -54,7 +54,7 @@ class StateText {
         to_string(todo.why), "]");
   }
   void put(const Thread& thread) {
-    add("[", thread.calls, thread.permits);
+    add("[", thread.calls, to_string(thread.met), thread.permits);
     add_all(std::reverse_iterator(thread.plan.end()), std::reverse_iterator(thread.plan.begin()));
     add(thread.searching, thread.timed_out, "]");
   }
@@ -93,6 +93,11 @@ const char* to_string(Why why) {
   constexpr std::array names{"none", "task",    "prestart", "queue", "stay", "shutdown",
                              "stop", "abandon", "room",     "full",  "late"};
   return names.at(static_cast<std::size_t>(why));
+}
+
+const char* to_string(Met met) {
+  constexpr std::array names{"nothing", "full", "failure"};
+  return names.at(static_cast<std::size_t>(met));
 }
 
 const char* to_string(Fate fate) {

@@ -13,6 +13,7 @@ namespace ctlpool::spec {
 [[nodiscard]] std::string_view to_string(At at);
 [[nodiscard]] const char* to_string(Why why);
 [[nodiscard]] const char* to_string(Fate fate);
+[[nodiscard]] const char* to_string(Met met);
 
 [[nodiscard]] std::string state_text(const Scenario& scenario, const State& state);
 

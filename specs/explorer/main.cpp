@@ -47,7 +47,8 @@ struct PoolSubject {
 std::vector<std::string> promises_at_stake(const Scenario& scenario, bool terminated,
                                            bool awaited) {
   if (scenario.constants().jdk_rule) return {"NoStranding"};
-  std::vector<std::string> promises{"CountExact", "WithinMax", "OneFate", "NoStranding"};
+  std::vector<std::string> promises{"CountExact", "WithinMax", "OneFate", "HasCause",
+                                    "NoStranding"};
   if (scenario.constants().threads_first) promises.emplace_back("GrowsFirst");
   if (scenario.constants().keeps_order() && scenario.constants().tasks_each > 1) {
     promises.emplace_back("InOrder");

@@ -86,6 +86,9 @@ struct ThreadView {
   bool listed = false;
   bool busy = false;
   bool evicts = false;
+  Met met = Met::nothing;
+  bool will_offer = false;
+  bool will_recheck = false;
 };
 
 struct Snapshot {
@@ -106,7 +109,7 @@ struct PoolStep {
   Small others_parking = 0;
   Snapshot before;
   Snapshot after;
-  std::array<Small, 7> padding{};  // to whole words
+  std::array<Small, 3> padding{};  // to whole words
 };
 
 constexpr Small no_thread = most_threads;
@@ -118,7 +121,9 @@ ThreadView view_of(const State& state, Small index) {
   if (index >= state.threads.size()) return {};
   const Thread& thread = state.threads[index];
   const Todo now = thread.now();
-  const auto runs = [](Todo todo) { return todo.at == At::task_done; };
+  const auto plans = [&](At at) {
+    return std::ranges::any_of(thread.plan, [at](Todo todo) { return todo.at == at; });
+  };
   const auto hands_back = [](Todo todo) { return todo.at == At::evict && todo.why == Why::stop; };
   return {.at = now.at,
           .why = now.why,
@@ -129,8 +134,11 @@ ThreadView view_of(const State& state, Small index) {
           .searching = thread.searching,
           .restless = !is_waiting(state, index),
           .listed = state.is_asleep(index),
-          .busy = std::any_of(thread.plan.begin(), thread.plan.end(), runs),
-          .evicts = std::any_of(thread.plan.begin(), thread.plan.end(), hands_back)};
+          .busy = plans(At::task_done),
+          .evicts = std::ranges::any_of(thread.plan, hands_back),
+          .met = thread.met,
+          .will_offer = plans(At::offer),
+          .will_recheck = plans(At::failed_read_word)};
 }
 
 Snapshot snapshot_of(const State& state, Small me, Small peer) {
@@ -162,8 +170,9 @@ std::ostream& operator<<(std::ostream& out, const ThreadView& t) {
   return out << "\t(make-thread " << to_string(t.at) << " for-" << to_string(t.why) << ' '
              << static_cast<int>(t.seen_state) << ' ' << truth(!t.seen_some) << " then-"
              << sequels.at(static_cast<Small>(t.sequel)) << " (make-holdings " << +t.permits << ' '
-             << +t.carries << ' ' << truth(t.searching) << "))\t" << t.listed << t.searching
-             << is_parking(t.at) << t.restless << t.busy << t.evicts;
+             << +t.carries << ' ' << truth(t.searching) << ") (make-attempt " << to_string(t.met)
+             << ' ' << truth(t.will_offer) << ' ' << truth(t.will_recheck) << "))\t" << t.listed
+             << t.searching << is_parking(t.at) << t.restless << t.busy << t.evicts;
 }
 
 std::ostream& operator<<(std::ostream& out, const Snapshot& s) {
@@ -190,6 +199,7 @@ State without_waits(const State& state, Fate between) {
         kept.fate[todo.task] = between;
       }
     }
+    if (plan.empty()) kept.threads[index].met = Met::nothing;
   }
   return kept;
 }

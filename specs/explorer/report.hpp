@@ -22,7 +22,9 @@ inline std::string constants_of(const Config& config) {
 
 template <class Subject, class Scenario, class Result>
 void print_trace(const Scenario& scenario, const Result& result) {
-  std::cout << result.broken << " is broken. A shortest trace:\n" << std::left;
+  std::cout << result.broken << " is broken. A shortest trace"
+            << (result.never_ends ? ", after which the threads may go round for ever" : "") << ":\n"
+            << std::left;
   for (const auto& step : result.trace) {
     std::cout << "  " << std::setw(14) << scenario.thread_name(step.thread) << std::setw(22)
               << step.rule->name << Subject::describe(step.next) << '\n';

@@ -71,6 +71,13 @@ class RuleScenario {
   [[nodiscard]] static const char* broken_by(const State& state, const Step& step) {
     return Twin::broken_by(state, step.thread, step.next);
   }
+  // Calls never stop coming, so one can ask only that the way to rest stays open.
+  static constexpr auto fairness = FairCycles::Fairness::strong;
+  [[nodiscard]] static const char* owed_in(const State& state) {
+    if constexpr (requires { Setup::owed_in(state); }) return Setup::owed_in(state);
+    return nullptr;
+  }
+  [[nodiscard]] static bool is_due(const State& /*state*/, const Step& /*step*/) { return false; }
   [[nodiscard]] std::string thread_name(Small thread) const { return Setup::thread_name(thread); }
 
   // It is also its own Subject: see commands.hpp.

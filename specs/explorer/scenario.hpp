@@ -10,6 +10,7 @@
 
 #include "../twin/pool.hpp"
 #include "config.hpp"
+#include "fair_cycles.hpp"
 #include "faults.hpp"
 
 namespace ctlpool::spec {
@@ -32,8 +33,13 @@ class Scenario {
   [[nodiscard]] const char* broken_in(const State& state) const {
     return spec::broken_in(constants_, state);
   }
-  [[nodiscard]] static const char* broken_by(const State& state, const Step& step) {
-    return spec::broken_by(state, step.thread, step.next);
+  [[nodiscard]] const char* broken_by(const State& state, const Step& step) const {
+    return spec::broken_by(constants_, state, step.thread, *step.rule, step.next);
+  }
+  static constexpr auto fairness = FairCycles::Fairness::weak;
+  [[nodiscard]] static const char* owed_in(const State& state) { return spec::owed_in(state); }
+  [[nodiscard]] static bool is_due(const State& state, const Step& step) {
+    return spec::is_due(state, step.thread, *step.rule);
   }
 
   [[nodiscard]] const Constants& constants() const { return constants_; }

@@ -182,6 +182,13 @@ CancelHolds ==
   future.cancelled => IF Periodic THEN future.phase \in {"last_run", "cancelled"}
                                   ELSE future.phase = "cancelled" /\ future.runs = 0
 
+\* HasCause. Only cancel(), or the destruction of its task, ends a future that has not begun.
+DoneIsRun == (Settled /\ ~Periodic /\ ~Composed) => (future.phase = "done" <=> future.runs = 1)
+EndedByCall ==
+  [][(Unrun /\ future'.phase \in {"settling", "done", "cancelled"}) =>
+       \E t \in 1 .. Threads :
+         threads[t].at \in {"CancelCas", "DropCas"} /\ threads'[t].at # threads[t].at]_vars
+
 \* EndIsFinal
 Published == Settled => future.result = future.phase
 EndStays == [][Settled => future'.phase = future.phase]_vars

@@ -16,11 +16,10 @@ inline constexpr auto wrong_actions = std::to_array<WrongAction<Twin>>({
        if (m.future.phase == Phase::disowned) m.me = {};
        return outcome;
      }},
-    {"early_run_stays_queued", "BeginEarlyCas",
+    {"body_runs_again", "RunBody",
      [](const Move& m, const Twin::Rule& right) {
-       const Phase before = m.future.phase;
        const Outcome outcome = right.perform(m);
-       m.future.phase = before;
+       m.me = m.was;
        return outcome;
      }},
     {"cancel_always_says_true", "CancelReturns",
@@ -32,6 +31,18 @@ inline constexpr auto wrong_actions = std::to_array<WrongAction<Twin>>({
      [](const Move& m, const Twin::Rule& right) {
        m.future.phase = Phase::running;
        return right.perform(m);
+     }},
+    {"run_counts_as_cancelled", "RunBody",
+     [](const Move& m, const Twin::Rule& right) {
+       const Outcome outcome = right.perform(m);
+       m.me.seen = Phase::cancelled;
+       return outcome;
+     }},
+    {"worker_cancels", "BeginCas",
+     [](const Move& m, const Twin::Rule& right) {
+       const Outcome outcome = right.perform(m);
+       if (m.me.at == At::run_body) m.me.seen = m.future.phase = Phase::settling;
+       return outcome;
      }},
     {"result_is_not_written", "WriteEnding",
      [](const Move& m, const Twin::Rule& right) {

@@ -55,7 +55,7 @@ struct Setup : RuleSetup<Twin> {
   static std::vector<std::string> promises(const std::set<std::string_view>& actions) {
     std::vector<std::string> names;
     if (actions.contains("Publish")) names = {"FuturesResolve", "EndIsFinal"};
-    if (actions.contains("RunBody")) names.emplace_back("RunsOnce");
+    if (actions.contains("RunBody")) names.insert(names.end(), {"RunsOnce", "HasCause"});
     return names;
   }
 

@@ -36,10 +36,15 @@ Move Twin::move(const Constants& constants, State& state, Small thread, Choice c
 const char* Twin::broken_in(const Constants& constants, const State& state) {
   if (!resolves(state)) return "FuturesResolve";
   if (state.runs > 1 || !cancel_holds(constants, state)) return "RunsOnce";
+  const bool has_one_run = state.is_settled() && !constants.periodic && !constants.composed;
+  if (has_one_run && (state.phase == Phase::done) != (state.runs == 1)) return "HasCause";
   return state.is_settled() && state.result != state.phase ? "EndIsFinal" : nullptr;
 }
 
-const char* Twin::broken_by(const State& before, Small /*thread*/, const State& after) {
+const char* Twin::broken_by(const State& before, Small thread, const State& after) {
+  const At at = before.threads[thread].at;
+  const bool is_ended = before.is_unrun() && after.phase >= Phase::settling;
+  if (is_ended && at != At::cancel_cas && at != At::drop_cas) return "HasCause";
   return before.is_settled() && after.phase != before.phase ? "EndIsFinal" : nullptr;
 }
 

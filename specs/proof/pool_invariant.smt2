@@ -1,6 +1,6 @@
 ; SPDX-License-Identifier: MIT
-; Part 3 of 3: the inductive invariant, and the promises that follow from it. prove_pool.py states
-; the theorems.
+; Part 3 of 3: the inductive invariant, and the terms of the promises that follow from it.
+; prove_pool.py reads those from Pool.tla, and states the theorems.
 
 ; What is true of each thread by itself.
 
@@ -42,8 +42,12 @@
        (= (permits (holds t))
           (one-if (or (is-starting t) (at? t WorkerBegin) (is-between-tasks t) (is-busy t)
                       (is-listed t) (at? t Sleep) (at? t StartSearch))))
-       (<= 0 (carries (holds t))
-           (one-if (or (then? t then-admit) (then? t then-tidy-admit) (at? t Refuse) (is-busy t))))
+       (<= 0 (carries (holds t)) (one-if (or (is-admitting t) (is-busy t))))
+       (=> (or (at? t GiveBack) (at? t AbandonReadWord) (and (at? t Evict) (for? t for-abandon)))
+           (= (met (attempt t)) failure))
+       (=> (will-recheck (attempt t)) (distinct (met (attempt t)) nothing))
+       (=> (at? t FailedReadWord) (will-recheck (attempt t)))
+       (=> (at? t Refuse) (not (will-offer (attempt t))))
        (=> (searching (holds t))
            (or (is-between-tasks t) (at? t StopSearch) (is-looking t) (is-reserving t)))
        (=> (and (searching (holds t)) (or (is-looking t) (is-reserving t))) (for? t for-stay))
@@ -63,6 +67,7 @@
          (<= (others searchers) (others wakers))
          (<= (others stop-closers) (others evictors))
          (<= (others busy) (others permit-holders))
+         (<= (others carriers) (+ moving (others busy)))
          (<= (others permit-holders) (+ moving (others busy) (others listed)))
          (<= (others listed) (+ moving (others drowsy)))
          (<= (others drowsy) (+ (others listed) (others parking))))))
@@ -79,6 +84,9 @@
          (=> (and backlog idle (< now STOP)) (> (heads lookers) 0))
          (=> (and backlog (> (heads listed) 0)) (> (heads wakers) 0))
 
+         (=> (or (closed pool) (> (heads closers) 0) (> (heads latecomers) 0)) (> now RUNNING))
+         (=> (> (heads stoppers) 0) (>= now STOP))
+
          (=> (and (> now RUNNING) (not (closed pool))) (> (heads closers) 0))
          (=> (and (> now RUNNING) (> (heads drowsy) 0)) (> (heads rousers) 0))
          (=> (and (>= now STOP) (not (closed pool))) (> (heads stop-closers) 0))
@@ -91,26 +99,22 @@
          (=> (>= now TIDYING) idle)
          (= (heads terminators) (one-if (= now TIDYING))))))
 
-; The promises, as Pool.tla has them.
+; The terms of the promises in Pool.tla. Their task is the one that is followed, and their thread is
+; the one that takes the step. A submitter that waits for room has no task here.
 
-(define-fun OneFate () Bool
-  (= (+ (queued task) (heads carriers)) (one-if (= (fate task) pending))))
-
+(define-fun State () Int (state pool))
+(define-fun FateOf () Fate (fate task))
+(define-fun FateOf+ () Fate (fate task+))
+(define-fun Places () Int (+ (queued task) (heads carriers)))
+(define-fun HasWork () Bool work)
+(define-fun HasBusyWorker () Bool (> (heads busy) 0))
+(define-fun HasSleeper () Bool (> (heads listed) 0))
+(define-fun IsHandingBack () Bool (> (heads evictors) 0))
+(define-fun WaitsForRoom () Bool false)
 (define-fun AtRest () Bool (= (heads restless) 0))
 
-(define-fun NoStranding () Bool
-  (=> (and (> (length pool) 0) AtRest)
-      (and (> (heads busy) 0) (= (heads listed) 0))))
-
-(define-fun Drains () Bool
-  (=> (>= (state pool) TIDYING)
-      (and (= (heads busy) 0) (=> (> (length pool) 0) (> (heads evictors) 0)))))
-
-(define-fun Terminates () Bool
-  (=> (and (> (state pool) RUNNING) AtRest (= (heads busy) 0)) (= (state pool) TERMINATED)))
-
-; The part of OneFate that is about a step: a task is born once and settled once.
-(define-fun FateIsFinal () Bool
-  (or (= (fate task+) (fate task))
-      (and (= (fate task) unborn) (= (fate task+) pending))
-      (and (= (fate task) pending) (distinct (fate task+) unborn))))
+(define-fun Met () Obstacle (met (attempt me)))
+(define-fun Runs () Bool (and (from TaskDone) (= mine 1)))
+(define-fun Submits () Bool (and (from Refuse) (= mine 1)))
+(define-fun StopsWaiting () Bool false)
+(define-fun CallsDiscard () Bool (and (from Nothing) do-Evict))

@@ -53,14 +53,21 @@
   (carries Int)  ; how many times the followed task is in its plan
   (searching Bool))))
 
+(declare-datatype Obstacle ((nothing) (full) (failure)))
+
+; What its call has met, and whether Offer and FailedReadWord are in its plan.
+(declare-datatype Attempt ((make-attempt (met Obstacle) (will-offer Bool) (will-recheck Bool))))
+
 (declare-datatype Thread ((make-thread
   (at Place) (why Why)
   (seen-state Int) (seen-none Bool)  ; the word as last read: its state, and whether count was 0
   (sequel Sequel)
-  (holds Holdings))))
+  (holds Holdings) (attempt Attempt))))
 
 (define-fun empty-handed () Holdings (make-holdings 0 0 false))
-(define-fun nobody () Thread (make-thread Nothing for-none RUNNING true then-return empty-handed))
+(define-fun nobody () Thread
+  (make-thread Nothing for-none RUNNING true then-return empty-handed
+               (make-attempt nothing false false)))
 
 ; The kinds of thread that are counted.
 
@@ -77,12 +84,16 @@
 
 (define-fun is-reserving ((t Thread)) Bool
   (or (at? t ReserveRead) (at? t ReserveCheckQueue) (at? t ReserveCas)))
+(define-fun is-admitting ((t Thread)) Bool
+  (or (then? t then-admit) (then? t then-tidy-admit) (at? t Refuse)))
+(define-fun is-evicting ((t Thread)) Bool
+  (or (then? t then-hand-back) (and (at? t Evict) (for? t for-stop))))
 (define-fun is-for-the-queue ((t Thread)) Bool (or (for? t for-queue) (for? t for-stay)))
 
 (declare-datatype Kind (
   (permit-holders) (carriers) (searchers) (busy) (restless) (parking) (listed) (drowsy)
   (lookers) (wakers) (closers) (stop-closers) (rousers) (evictors) (tidiers) (drain-checkers)
-  (drain-witnesses) (terminators)))
+  (drain-witnesses) (terminators) (stoppers) (latecomers)))
 
 (define-fun counts-among ((k Kind) (t Thread)) Bool (match k (
   (permit-holders (= (permits (holds t)) 1))
@@ -108,13 +119,17 @@
   (stop-closers (and (at? t CloseQueue) (then? t then-hand-back)))
   ; It has raised the state, or seen it raised, and will wake every sleeper.
   (rousers (or (at? t CloseQueue) (and (at? t WakeAll) (not (then? t then-return)))))
-  (evictors (or (then? t then-hand-back) (and (at? t Evict) (for? t for-stop))))
+  (evictors (is-evicting t))
   ; It will read the word, and tidy if it can.
   (tidiers (or (at? t TerminateRead) (at? t TidyCas) (then? t then-tidy) (then? t then-tidy-admit)
                (then? t then-hand-back) (then? t then-leave)))
   (drain-checkers (at? t TerminateCheckQueue))
   (drain-witnesses (and (at? t TidyCas) (= (seen-state t) SHUTDOWN)))
-  (terminators (at? t Terminate)))))
+  (terminators (at? t Terminate))
+  (stoppers (and (is-evicting t) (not (at? t AdvanceCas))))
+  ; It will make no offer, and has met nothing that would explain that.
+  (latecomers (and (is-admitting t) (not (at? t AdmitReadLimits))
+                   (not (will-offer (attempt t))) (= (met (attempt t)) nothing))))))
 
 ; How many threads of a kind there are besides the two of a step: any natural number.
 (declare-fun uninvolved (Kind) Int)

@@ -17,13 +17,33 @@
 
 ; What it may write.
 
+(define-fun from ((p Place)) Bool (at? me p))
+
+; Only two steps meet anything. An offer that is planned is made, unless the task is accepted first
+; or FailedReadWord drops it; and only GiveBack plans that.
+(define-fun remembers () Bool
+  (let ((was (attempt me)) (now (attempt me+)))
+    (ite (at? me+ Nothing) (= now (attempt nobody))
+        (and (ite (from StartThread) (= (met now) (ite (at? me+ GiveBack) failure (met was)))
+             (ite (from Offer) (or (= (met now) full)
+                                   (and (= (met now) (met was))
+                                        (or (closed pool) (at? me+ SubmitReadIdle))))
+                               (= (met now) (met was))))
+             (=> (and (or (will-offer was) (from AdmitReadLimits)) (is-admitting me+))
+                 (or (will-offer now) (from Offer) (from FailedReadWord)))
+             (=> (at? me+ Refuse) (not (will-offer now)))
+             (=> (at? me+ FailedReadWord) (will-recheck now))
+             (=> (will-recheck now) (or (will-recheck was) (from GiveBack)))))))
+
 (define-fun sets-word ((s Int) (n Int)) Bool (= pool+ (make-pool s n (length pool) (closed pool))))
 (define-fun sets-queue ((n Int) (c Bool)) Bool (= pool+ (make-pool (state pool) (count pool) n c)))
 (define-fun changed ((h Holdings) (more-permits Int) (more-carried Int) (s Bool)) Holdings
   (make-holdings (+ (permits h) more-permits) (+ (carries h) more-carried) s))
 (define-fun gains ((more-permits Int) (more-carried Int)) Bool
-  (= (holds me+) (changed (holds me) more-permits more-carried (searching (holds me)))))
-(define-fun sets-searching ((s Bool)) Bool (= (holds me+) (changed (holds me) 0 0 s)))
+  (and remembers
+       (= (holds me+) (changed (holds me) more-permits more-carried (searching (holds me))))))
+(define-fun sets-searching ((s Bool)) Bool
+  (and remembers (= (holds me+) (changed (holds me) 0 0 s))))
 (define-fun mine () Int (carries (holds me)))
 (define-fun alone () Bool (and (= peer nobody) (= peer+ nobody)))
 (define-fun same-pool () Bool (= pool+ pool))
@@ -47,7 +67,6 @@
 
 ; Where it goes next.
 
-(define-fun from ((p Place)) Bool (at? me p))
 (define-fun jumps ((p Place) (s Sequel)) Bool (and (at? me+ p) (then? me+ s)))
 (define-fun to ((p Place)) Bool (jumps p (sequel me)))
 (define-fun on-to ((p Place)) Bool (and (to p) (for? me+ (why me))))
@@ -78,6 +97,7 @@
 
 (define-fun rouses ((s Sequel) (more-carried Int)) Bool
   (and (is-listed peer) (at? peer+ Sleep) (then? peer+ s) same-pool same-task
+       (not (will-recheck (attempt peer+)))
        (= (holds peer+) (changed (holds peer) 0 more-carried (searching (holds peer))))))
 
 ; Admission.tla
@@ -134,6 +154,7 @@
     (and (from StartThread) locks same-pool same-task (gains (- 1) (ite brings (- mine) 0))
          (at? peer Nothing) (at? peer+ WorkerBegin) (then? peer+ (ite brings then-run then-return))
          (= (holds peer+) (changed (holds peer) 1 (ite brings mine 0) false))
+         (not (will-recheck (attempt peer+)))
          (ite brings ends (or returns (and (then? me then-return) (to ResizeReadWord)))))))
 (define-fun do-StartFails () Bool (and (from StartThread) reads (on-to GiveBack)))
 (define-fun do-GiveBack () Bool

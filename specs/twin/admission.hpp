@@ -73,6 +73,7 @@ inline Outcome offer(const Move& m) {
     m.pool.queue.push_back(m.offered());
     m.instead({{At::submit_read_idle}, {At::submit_read_word}, m.accepted()});
   } else if (m.choice == full && is_full) {
+    m.me.met = Met::full;
     const bool may_grow = m.now.bound > 1 || m.constants.capacity == 0;
     m.then({when(may_grow, grow(m.now.bound)), {At::refuse_read_word}});
   } else if (m.choice != closed || !m.pool.closed) {
@@ -113,6 +114,7 @@ inline Outcome refuse(const Move& m) {
     const At next = why == Why::room   ? At::room_leave
                     : why == Why::full ? At::room_wait
                                        : At::room_out;
+    m.me.met = Met::nothing;
     m.then({{.at = next, .task = m.now.task}});
   }
   return 0;

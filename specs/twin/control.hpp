@@ -42,7 +42,8 @@ inline Outcome close_queue(const Move& m) {
 }
 
 inline Outcome wake_all(const Move& m) {
-  while (!m.pool.sleepers.empty()) m.wake(m.pool.sleepers.back());
+  const auto sleepers = m.pool.sleepers;
+  for (const Small sleeper : sleepers) m.wake(sleeper);
   return m.idle();
 }
 

@@ -70,6 +70,7 @@ inline Outcome start_thread(const Move& m) {
 inline Outcome start_fails(const Move& m) {
   if (m.pool.failures == m.constants.start_failures) return disabled;
   ++m.pool.failures;
+  m.me.met = Met::failure;
   m.then({{.at = At::give_back, .why = m.now.why}});
   return 0;
 }

@@ -78,7 +78,9 @@ Outcome perform(const Constants& constants, State& state, Small thread, const Ru
   } else {
     me.plan.pop_back();
   }
-  return rule.perform({constants, state, thread, me, now, choice});
+  const Outcome outcome = rule.perform({constants, state, thread, me, now, choice});
+  if (me.plan.empty()) me.met = Met::nothing;
+  return outcome;
 }
 
 bool is_waiting(const State& state, Small thread) {

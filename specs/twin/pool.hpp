@@ -32,6 +32,12 @@ Outcome perform(const Constants& constants, State& state, Small thread, const Ru
 
 /// The first promise that does not hold in a state, or across a step; null if all do.
 [[nodiscard]] const char* broken_in(const Constants& constants, const State& state);
-[[nodiscard]] const char* broken_by(const State& before, Small thread, const State& after);
+[[nodiscard]] const char* broken_by(const Constants& constants, const State& before, Small thread,
+                                    const Rule& rule, const State& after);
+
+/// The promise that is broken if the pool stays like this for ever; null if it may.
+[[nodiscard]] const char* owed_in(const State& state);
+/// Whether fairness makes the thread take such a step in the end.
+[[nodiscard]] bool is_due(const State& before, Small thread, const Rule& rule);
 
 }  // namespace ctlpool::spec

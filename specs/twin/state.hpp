@@ -26,7 +26,7 @@ class Sequence {
   [[nodiscard]] bool empty() const { return size_ == 0; }
   [[nodiscard]] const T* begin() const { return items_.data(); }
   [[nodiscard]] const T* end() const { return items_.data() + size_; }
-  [[nodiscard]] const T& back() const { return items_[size_ - 1U]; }
+  [[nodiscard]] const T& back() const { return items_.at(size_ - 1U); }
   const T& operator[](std::size_t index) const { return items_[index]; }
   T& operator[](std::size_t index) { return items_[index]; }
 
@@ -34,7 +34,7 @@ class Sequence {
     if (size_ == Capacity) throw std::length_error("more threads or tasks than the spec can hold");
     items_[size_++] = item;
   }
-  void pop_back() { items_[--size_] = T(); }
+  void pop_back() { items_.at(--size_) = T(); }
   void clear() {
     while (!empty()) pop_back();
   }
@@ -140,13 +140,17 @@ struct Todo {
   Small rounds = 0;  ///< How many more workers a resize may start.
 };
 
+/// History: what has stood in the way of a call.
+enum class Met : Small { nothing, full, failure };
+
 struct Thread {
   Sequence<Todo, 9> plan;  ///< The next step is at the back.
   Small calls = 0;         ///< Begun so far.
   Small permits = 0;
   bool searching = false;
   bool timed_out = false;
-  std::array<Small, 3> padding{};  // to whole words, which the explorer leaves out when zero
+  Met met = Met::nothing;
+  std::array<Small, 2> padding{};  // to whole words, which the explorer leaves out when zero
 
   [[nodiscard]] Todo now() const { return plan.empty() ? Todo() : plan.back(); }
 };

@@ -51,6 +51,10 @@ struct Setup : RuleSetup<Twin> {
                   state.over, sequence_of(std::span(state.threads).first(threads), thread));
   }
 
+  static const char* owed_in(const State& state) {
+    return state.is_at_rest() ? nullptr : "WaitEnds";
+  }
+
   static std::span<const WrongAction<Twin>> faults() { return wrong_actions; }
   static std::string describe(const State& state) { return state.over ? "over" : "pending"; }
 

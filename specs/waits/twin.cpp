@@ -16,9 +16,7 @@ const char* waits::Twin::broken_in(const Constants& /*constants*/, const State& 
   using waits::Follower;
   using waits::Saw;
   const auto any = [&](auto holds) { return std::ranges::any_of(state.followers, holds); };
-  const bool is_at_rest =
-      std::ranges::all_of(state.threads, [](auto one) { return one.at == waits::At::idle; }) &&
-      !any([](Follower one) { return one.place == waits::Place::taken || one.saw == Saw::over; });
+  const bool is_at_rest = state.is_at_rest();
   const auto is_forgotten = [&](Follower one) {
     return is_at_rest && state.over && waits::is_linked(one);
   };

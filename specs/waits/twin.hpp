@@ -2,6 +2,7 @@
 // The constants and variables of Waits.tla, in C++. That module says what each is for.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 
@@ -42,6 +43,15 @@ struct State {
   std::array<Small, 7> padding{};  // to whole words
   std::array<Follower, most_followers> followers{};
   std::array<Thread, 8> threads{};
+
+  /// One that saw the end goes on by itself.
+  [[nodiscard]] bool is_at_rest() const {
+    const auto moves = [](Follower one) {
+      return one.place == Place::taken || one.saw == Saw::over;
+    };
+    return std::ranges::all_of(threads, [](Thread one) { return one.at == At::idle; }) &&
+           std::ranges::none_of(followers, moves);
+  }
 };
 
 /// A choice's `task` is a follower, from 1.

@@ -18,7 +18,9 @@ using StopSource = std::stop_source;
 template <class Callback>
 using StopCallback = std::stop_callback<Callback>;
 #else
-struct StopToken {};
+struct StopToken {
+  [[nodiscard]] static bool stop_requested() noexcept { return false; }
+};
 struct StopSource {
   [[nodiscard]] StopToken get_token() const noexcept { return {}; }
   void request_stop() noexcept {}

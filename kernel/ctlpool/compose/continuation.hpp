@@ -4,6 +4,7 @@
 #pragma once
 
 #include <exception>
+#include <memory>
 #include <optional>
 #include <type_traits>
 #include <utility>
@@ -11,6 +12,7 @@
 #include "../exec/executor.hpp"
 #include "continuation_offer.hpp"
 #include "forwarding.hpp"
+#include "handler.hpp"
 
 namespace ctlpool::detail {
 
@@ -27,33 +29,45 @@ template <class Sync, class T>
 class Continuation : public Forwarding<Sync, T> {
  public:
   template <class Queue>
-  explicit Continuation(PolicyPool<Sync, Queue>& pool)
+  Continuation(PolicyPool<Sync, Queue>& pool, Priority priority, bool takes_token)
       : Forwarding<Sync, T>(Ref<PoolLink<Sync>>::to(*pool.link)),
         offer_(&ContinuationOffer<Sync, Queue>::make),
-        is_early_(pool.lifecycle().load().is_running()) {}
+        terms_{priority, pool.lifecycle().load().is_running()} {
+    if (takes_token) stop_source_.emplace();
+  }
 
   void submit() noexcept {
     if (this->is_over()) return;
     fail_on(capture([&] {
       const auto task = add_task(
-          *this, this->link(), [this] { return run(); },
+          *this, this->link(), [this](const StopToken& of_pool) { return run(of_pool); },
           [this](const LibraryTask<Sync>& ended) { conclude_run(ended.ending()); });
-      offer_(*task, *this, is_early_);
+      offer_(*task, *this, terms_);
     }));
   }
 
  protected:
   /// Produces the value, or else sets `returned_`.
-  virtual void call_body() noexcept = 0;
+  virtual void call_body(const StopToken& token) noexcept = 0;
 
   typename Sync::template Guarded<std::optional<Future<T, Sync>>> returned_;
 
  private:
-  std::exception_ptr run() noexcept {
+  void request_stop() noexcept final {
+    if (stop_source_) stop_source_->request_stop();
+  }
+
+  std::exception_ptr run(const StopToken& of_pool) noexcept {
     if (!this->claim()) return nullptr;
     has_run_.write() = true;
     this->hold();
-    call_body();
+    if (stop_source_) {
+      const auto pass_on = [this] { request_stop(); };
+      const StopCallback<decltype(pass_on)> on_shutdown_now(of_pool, pass_on);
+      call_body(stop_source_->get_token());
+    } else {
+      call_body({});
+    }
     this->hold(false);
     return this->ending_.read().error;
   }
@@ -73,8 +87,9 @@ class Continuation : public Forwarding<Sync, T> {
     if (error && this->claim()) this->end_like({Phase::done, {}, error});
   }
 
-  void (*const offer_)(LibraryTask<Sync>&, Waitable<Sync>&, bool) noexcept;
-  const bool is_early_;
+  void (*const offer_)(LibraryTask<Sync>&, Waitable<Sync>&, ContinuationTerms) noexcept;
+  const ContinuationTerms terms_;
+  std::optional<StopSource> stop_source_;  // it allocates, so only if the function takes a token
   typename Sync::template Guarded<bool> has_run_;
 };
 
@@ -82,17 +97,18 @@ template <class Sync, class T, class Body>
 class ContinuationWith final : public Continuation<Sync, T> {
  public:
   template <class Shared>
-  ContinuationWith(Shared& pool, Body& body) : Continuation<Sync, T>(pool) {
+  ContinuationWith(Shared& pool, Priority priority, Body& body)
+      : Continuation<Sync, T>(pool, priority, body.handler->takes_token) {
     body_.write().emplace(std::move(body));
   }
 
  private:
-  void call_body() noexcept override {
+  void call_body(const StopToken& token) noexcept override {
     if constexpr (std::is_same_v<ResultOf<Body>, Future<T, Sync>>) {
-      this->set_error(capture([&] { this->returned_.write() = call_once(*body_.write(), {}); }));
+      this->set_error(capture([&] { this->returned_.write() = call_once(*body_.write(), token); }));
       body_.write().reset();
     } else {
-      this->produce([&]() -> T { return (*body_.write())(); });
+      this->produce([&]() -> T { return (*body_.write())(token); });
     }
   }
 
@@ -104,93 +120,133 @@ class ContinuationWith final : public Continuation<Sync, T> {
   typename Sync::template Guarded<std::optional<Body>> body_;
 };
 
-/// `function(argument())`. A coroutine may take that argument by reference, so it is kept here.
-template <class F, class MakeArgument>
-struct Applied {
-  using Argument = std::invoke_result_t<MakeArgument&>;
-  using Result = std::invoke_result_t<F&, Argument>;
-  static constexpr bool keeps_argument =
-      !std::is_reference_v<Argument> && !std::is_same_v<typename Unwrapped<Result>::Type, Result>;
+/// What `then` gives to its function, and when.
+struct OnValue {
+  template <class Input>
+  using Argument = std::conditional_t<std::is_void_v<Input>, NoValue, Input>;
 
-  Result operator()() {
-    if constexpr (keeps_argument) {
-      return function(std::move(kept.emplace(argument())));
+  template <class Input, class Sync>
+  static Argument<Input> argument(const Future<Input, Sync>& input) {
+    if constexpr (std::is_void_v<Input>) {
+      return {};
     } else {
-      return function(argument());
+      return input.get();
     }
   }
 
-  F function;
-  MakeArgument argument;
+  template <class Sync, class T, class Input>
+  static void react(Continuation<Sync, T>& next, FutureCore<Sync>& source,
+                    const Input& /*handle*/) {
+    if (source.has_value()) return next.submit();
+    if (next.claim()) next.end_like(source.ending());
+  }
+};
+
+/// The same for `recover`.
+struct OnError {
+  template <class Input>
+  using Argument = std::exception_ptr;
+
+  template <class Input, class Sync>
+  static std::exception_ptr argument(const Future<Input, Sync>& input) {
+    return capture([&] { FutureAccess::state(input).throw_unless_value(); });
+  }
+
+  template <class Sync, class T>
+  static void react(Continuation<Sync, T>& next, FutureCore<Sync>& source,
+                    const Future<T, Sync>& handle) {
+    if (!source.has_value()) return next.submit();
+    if (next.claim()) next.pass_on(handle);
+  }
+};
+
+/// A handler and its input. A coroutine may take the argument by reference, so that is kept here.
+template <class On, class Result, class Input, class Sync>
+struct Applied {
+  using Argument = typename On::template Argument<Input>;
+  static constexpr bool keeps_argument =
+      !std::is_reference_v<Argument> && !std::is_same_v<typename Unwrapped<Result>::Type, Result>;
+
+  Result operator()(const StopToken& token) {
+    if constexpr (keeps_argument) {
+      return handler->call(std::move(kept.emplace(On::argument(input))), token);
+    } else {
+      return handler->call(On::argument(input), token);
+    }
+  }
+
+  std::unique_ptr<Handler<Result, Argument>> handler;
+  Future<Input, Sync> input;
   std::optional<std::conditional_t<keeps_argument, Argument, bool>> kept{};
 };
 
-template <class F, class MakeArgument>
-[[nodiscard]] auto applied(F&& function, MakeArgument argument) {
-  return Applied<std::decay_t<F>, MakeArgument>{std::forward<F>(function), std::move(argument)};
-}
-
-/// Makes a continuation, which `react(state, input)` submits or ends once `input` is done.
-template <class T, class Sync, class Queue, class Target, class Input, class Body, class React>
-Future<T, Sync> continue_with(const Future<Input, Sync>& input,
-                              Executor<Sync, Queue, Target>& target, Body body, React react) {
+/// Makes a continuation, which owns `handler`, and which is submitted or ended once `input` is
+/// done.
+template <class T, class On, class Sync, class Queue, class Target, class Input, class Result,
+          class Argument>
+CTLPOOL_NOINLINE Future<T, Sync> continue_with(const Future<Input, Sync>& input,
+                                               Executor<Sync, Queue, Target>& target,
+                                               Priority priority,
+                                               Handler<Result, Argument>* handler) {
+  using Body = Applied<On, Result, Input, Sync>;
+  Body body{std::unique_ptr<Handler<Result, Argument>>(handler), input};
   FutureCore<Sync>& source = FutureAccess::state(input);
   auto& pool = ExecutorAccess::shared(target);
   pool.link->require_same_process();
-  Production<Continuation<Sync, T>, Sync, T> next(new ContinuationWith<Sync, T, Body>(pool, body));
-  react.attach(*next.state, source, input);
-  return std::move(next.future);
+  Production<Continuation<Sync, T>, Sync, T> made(
+      new ContinuationWith<Sync, T, Body>(pool, priority, body));
+  Continuation<Sync, T>& next = *made.state;
+  with_all_inputs(next, [&] {
+    next.inputs()->add(source, [&next, &source, input] { On::react(next, source, input); });
+  });
+  return std::move(made.future);
 }
-
-/// These two are compiled once for each type of value, and not for each body.
-struct OnValue {
-  template <class Sync, class T, class Input>
-  static void attach(Continuation<Sync, T>& next, FutureCore<Sync>& source, const Input& handle) {
-    with_all_inputs(next, [&] {
-      next.inputs()->add(source, [&next, &source, handle] {
-        if (source.has_value()) return next.submit();
-        if (next.claim()) next.end_like(source.ending());
-      });
-    });
-  }
-};
-
-struct OnError {
-  template <class Sync, class T>
-  static void attach(Continuation<Sync, T>& next, FutureCore<Sync>& source,
-                     const Future<T, Sync>& handle) {
-    with_all_inputs(next, [&] {
-      next.inputs()->add(source, [&next, &source, handle] {
-        if (!source.has_value()) return next.submit();
-        if (next.claim()) next.pass_on(handle);
-      });
-    });
-  }
-};
 
 template <class Target>
 struct NeedsComposeHeader {
   template <class Input, class Sync, class F>
-  static auto then(const Future<Input, Sync>& input, Target& pool, F&& f) {
-    require_callable<std::decay_t<F>>(f);
-    auto body = [&] {
-      if constexpr (std::is_void_v<Input>) {
-        return [call = std::forward<F>(f)]() mutable -> decltype(auto) { return call(); };
-      } else {
-        return applied(std::forward<F>(f), [input]() -> Input { return input.get(); });
-      }
-    }();
-    using Result = typename Unwrapped<ResultOf<decltype(body)>>::Type;
-    return continue_with<Result>(input, pool, std::move(body), OnValue());
+  static auto then(const Future<Input, Sync>& input, Target& pool, Priority priority, F&& f) {
+    using Function = std::decay_t<F>;
+    using Argument = OnValue::Argument<Input>;
+    if constexpr (token_in<Function, Argument> == TokenAt::wrong_call) {
+      static_assert(is_right_call<F>,
+                    "ctlpool: then's function must take the future's value, as T or const T&; or "
+                    "nothing, for a Future<void>");
+      return WrongCall();
+    } else {
+      require_callable<Function>(f);
+      return continue_with<typename Unwrapped<HandledAs<Function, Argument>>::Type, OnValue>(
+          input, pool, priority,
+          new HandlerOf<Function, Argument>(std::in_place, std::forward<F>(f)));
+    }
   }
 
   template <class T, class Sync, class G>
-  static Future<T, Sync> recover(const Future<T, Sync>& input, Target& pool, G&& g) {
-    require_callable<std::decay_t<G>>(g);
-    const auto error = [input] {
-      return capture([&] { FutureAccess::state(input).throw_unless_value(); });
-    };
-    return continue_with<T>(input, pool, applied(std::forward<G>(g), error), OnError());
+  static Future<T, Sync> recover(const Future<T, Sync>& input, Target& pool, Priority priority,
+                                 G&& g) {
+    using Function = std::decay_t<G>;
+    if constexpr (!recovers<Function, T, Sync>()) {
+      static_assert(is_right_call<G>,
+                    "ctlpool: recover's function must take a std::exception_ptr, and return the "
+                    "future's type of value, or a future of that");
+      return {};
+    } else {
+      require_callable<Function>(g);
+      return continue_with<T, OnError>(
+          input, pool, priority,
+          new HandlerOf<Function, std::exception_ptr>(std::in_place, std::forward<G>(g)));
+    }
+  }
+
+ private:
+  template <class G, class T, class Sync>
+  static constexpr bool recovers() noexcept {
+    if constexpr (token_in<G, std::exception_ptr> == TokenAt::wrong_call) {
+      return false;
+    } else {
+      using Result = HandledAs<G, std::exception_ptr>;
+      return std::is_convertible_v<Result, T> || std::is_same_v<Result, Future<T, Sync>>;
+    }
   }
 };
 

@@ -12,25 +12,31 @@
 
 namespace ctlpool::detail {
 
+struct ContinuationTerms {
+  Priority priority;
+  bool is_early;  ///< It was attached while the pool still ran.
+};
+
 /// An error, such as a RejectedError, drops the task with that as the cause.
 template <class Sync, class Queue>
 class ContinuationOffer {
   using Shared = PolicyPool<Sync, Queue>;
 
  public:
-  /// `is_early` if it was attached while the pool still ran.
-  static void make(LibraryTask<Sync>& task, Waitable<Sync>& continuation, bool is_early) noexcept {
+  static void make(LibraryTask<Sync>& task, Waitable<Sync>& continuation,
+                   ContinuationTerms terms) noexcept {
     bool has_pool = false;
     static_cast<LinkTo<Sync, Queue>&>(task.link()).visit([&](Pool<Sync, Queue>& pool) {
       has_pool = true;
-      ContinuationOffer offer(static_cast<Shared&>(pool), task);
-      offer.guard([&] { offer.begin(continuation, is_early); });
+      ContinuationOffer offer(static_cast<Shared&>(pool), task, terms.priority);
+      offer.guard([&] { offer.begin(continuation, terms.is_early); });
     });
     if (!has_pool) task.refuse(CancelReason::shutdown);
   }
 
  private:
-  ContinuationOffer(Shared& pool, LibraryTask<Sync>& task) noexcept : pool_(pool), task_(task) {}
+  ContinuationOffer(Shared& pool, LibraryTask<Sync>& task, Priority priority) noexcept
+      : pool_(pool), task_(task), priority_(priority) {}
 
   void begin(Waitable<Sync>& continuation, bool is_early) {
     const Rejection policy = pool_.policy();
@@ -46,8 +52,8 @@ class ContinuationOffer {
     if (admission) return task_.note_offered();
     if (!Shared::calls_user(policy)) return apply(policy, admission);
     Task call([pool = Ref<Shared>::to(pool_), task = Ref<LibraryTask<Sync>>::to(task_), policy,
-               admission] {
-      ContinuationOffer offer(*pool, *task);
+               admission, priority = priority_] {
+      ContinuationOffer offer(*pool, *task, priority);
       offer.guard([&] { offer.apply(policy, admission); });
     });
     Callback<Sync>::make(*pool_.link, &continuation, std::move(call))->schedule();
@@ -57,7 +63,7 @@ class ContinuationOffer {
     if constexpr (Queue::has_delays) {
       return pool_.admit_overflow(task_.entry, {});
     } else {
-      return Submitter<Sync>(pool_, {}).admit(MovingSource{task_.entry.item});
+      return Submitter<Sync>(pool_, priority_).admit(MovingSource{task_.entry.item});
     }
   }
 
@@ -67,7 +73,7 @@ class ContinuationOffer {
       pool_.rejected.increment();
       pool_.refuse(policy, refusal, source);
     } else {
-      Submitter<Sync>(pool_, {}).reject(policy, refusal, source);
+      Submitter<Sync>(pool_, priority_).reject(policy, refusal, source);
     }
     task_.note_offered();
   }
@@ -82,6 +88,7 @@ class ContinuationOffer {
 
   Shared& pool_;
   LibraryTask<Sync>& task_;
+  const Priority priority_;
 };
 
 }  // namespace ctlpool::detail

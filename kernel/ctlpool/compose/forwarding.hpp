@@ -18,15 +18,7 @@ class Forwarding : public Composed<Sync, T> {
  public:
   using Base::Base;
 
-  /// Both are for whoever has claimed it. This ends as `other`, which is done, has.
-  void pass_on(const Future<T, Sync>& other) noexcept {
-    const FutureCore<Sync>& state = FutureAccess::state(other);
-    if (!state.has_value()) return this->end_like(state.ending());
-    this->produce([&]() -> T { return other.get(); });
-    this->complete();
-  }
-
-  /// The same once it is done. Meanwhile cancel() goes to it.
+  /// For whoever has claimed it: pass_on(), once `other` is done. Meanwhile cancel() goes to it.
   ///
   /// In a loop of continuations each stands for the next. So one that only its predecessor can see
   /// steps aside, and the predecessor takes its place: such a chain stays two long.
@@ -62,7 +54,7 @@ class Forwarding : public Composed<Sync, T> {
     FutureCore<Sync>& target = FutureAccess::state(other);
     exchange(&Links::target, Target::to(target));
     this->inputs()->add(target, [this, other] {
-      if (take_target(FutureAccess::state(other))) pass_on(other);
+      if (take_target(FutureAccess::state(other))) this->pass_on(other);
     });
     if (Forwarding* next = as_forwarding(target)) {
       next->exchange(&Links::predecessor, Ref<Forwarding>::to(*this));
@@ -82,6 +74,7 @@ class Forwarding : public Composed<Sync, T> {
 
   /// It may stand for one that stands for another, a million deep, or in a circle.
   bool cancel_running() noexcept final {
+    this->request_stop();
     Target inner = target();
     Target mark;
     for (std::size_t steps = 1; inner && inner->forwards(); ++steps) {

@@ -23,6 +23,8 @@ namespace ctlpool::detail {
 
 template <class Sync>
 class Group;
+template <class Sync>
+class Feed;
 
 template <class Sync>
 struct Posting final : RefCounted<Sync>, OverflowEntry<Task> {
@@ -92,17 +94,25 @@ class Group final : public Waitable<Sync> {
   [[nodiscard]] bool is_cancelled() const noexcept { return outcome.is_cancelled(); }
   [[nodiscard]] StopToken token() { return outcome.token(pool_.stop_token); }
 
-  /// To the group of its maker, which is the only one to have it as an input.
+  /// The group of its maker has it as an input only until that task ends, unless a future may be
+  /// waiting for it.
   [[nodiscard]] bool is_over() const noexcept override {
-    return unfinished() == 0 || (maker_ && maker_->stage.load() == Entry::Stage::ended);
+    return unfinished() == 0 ||
+           (maker_ && maker_->stage.load() == Entry::Stage::ended && !is_joined_.load());
   }
+  void note_joined() noexcept { is_joined_.store(true); }
 
   /// Its tasks may be running outside the pool, so a wait for it is never taken for a deadlock.
   [[nodiscard]] Needs needs() const noexcept override {
     return unfinished() == 0 ? Needs::nothing : Needs::no_worker;
   }
 
-  [[nodiscard]] bool is_held_here() const noexcept override { return false; }
+  /// Only a wait through a future asks in earnest.
+  [[nodiscard]] bool is_held_here() const noexcept override {
+    const InGroup<Sync>* one = is_joined_.load() ? InGroup<Sync>::here(this->link()) : nullptr;
+    while (one != nullptr && one->group != this) one = one->enclosing();
+    return one != nullptr;
+  }
   [[nodiscard]] Inputs<Sync>* inputs() noexcept override { return &inputs_; }
 
   /// Whether all that it has counted have finished, for a waiter.
@@ -110,6 +120,21 @@ class Group final : public Waitable<Sync> {
     const bool has_none = unfinished() == 0;
     outcome.subject.step("Group.ReadCount", has_none);
     return has_none;
+  }
+
+  /// The TaskGroup must be alive, or else another task unfinished.
+  void begin(const Name<Sync>& task, const char* action) noexcept {
+    const bool is_first = unfinished_.fetch_add(1) == 0;
+    outcome.subject.step(task, action, is_first);
+    if (is_first) this->retain();
+  }
+
+  /// Once the task and its captures are gone. So may the TaskGroup be, as soon as the count is 0.
+  void finish(const Name<Sync>& task) noexcept {
+    const Subject<Sync> subject = outcome.subject;
+    const bool is_last = unfinished_.fetch_sub(1) == 1;
+    subject.step(task, "Group.Finish", is_last);
+    if (is_last) Ref<Group>(this)->tell_end();
   }
 
   /// Counts a task, runs it and finishes it.
@@ -213,6 +238,13 @@ class Group final : public Waitable<Sync> {
 
   GroupOutcome<Sync> outcome;
 
+  /// Only for the thread that made the TaskGroup, from one of its waits to the next.
+  struct Filling {
+    std::size_t posted = 0;
+    std::unique_ptr<Feed<Sync>> feed;
+  };
+  typename Sync::template Guarded<Filling> filling;
+
  private:
   using Board = IntrusiveStack<Entry, &Entry::on_board>;
 
@@ -236,21 +268,6 @@ class Group final : public Waitable<Sync> {
    private:
     Ref<Entry> posting_;
   };
-
-  /// The TaskGroup must be alive, or else another task unfinished.
-  void begin(const Name<Sync>& task, const char* action) noexcept {
-    const bool is_first = unfinished_.fetch_add(1) == 0;
-    outcome.subject.step(task, action, is_first);
-    if (is_first) this->retain();
-  }
-
-  /// Once the task and its captures are gone. So may the TaskGroup be, as soon as the count is 0.
-  void finish(const Name<Sync>& task) noexcept {
-    const Subject<Sync> subject = outcome.subject;
-    const bool is_last = unfinished_.fetch_sub(1) == 1;
-    subject.step(task, "Group.Finish", is_last);
-    if (is_last) Ref<Group>(this)->tell_end();
-  }
 
   void run(Task& task, Entry* posting) noexcept {
     {
@@ -327,6 +344,7 @@ class Group final : public Waitable<Sync> {
   Inputs<Sync> inputs_{*this, Join::group};
   typename Sync::template Atomic<std::size_t> unfinished_{0};  // while above 0, it owns this object
   typename Sync::template Atomic<bool> is_input_{false};
+  typename Sync::template Atomic<bool> is_joined_{false};
   mutable typename Sync::Mutex mutex_;
   typename Sync::template Guarded<Board> board_;  // guarded by mutex_
 };

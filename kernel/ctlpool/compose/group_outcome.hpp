@@ -67,7 +67,10 @@ class GroupOutcome {
     }
     const bool has_failed = failures_.load() != failures_before;
     subject.step("Group.ReadFailures", has_failed);
-    if (!has_failed) return nullptr;
+    return has_failed ? last_failure() : nullptr;
+  }
+
+  [[nodiscard]] std::exception_ptr last_failure() noexcept {
     const Lock lock(mutex_);
     return reported_.read();
   }

@@ -18,9 +18,29 @@
 namespace ctlpool {
 namespace detail {
 
+/// A closure that is small and cannot change is called through a copy on the stack. Otherwise each
+/// store in the loop might change its captures, and the compiler could not vectorise it. A class
+/// that can be assigned or that is an aggregate is no closure, and may have a `mutable` member.
+template <class F, class... Arguments>
+inline constexpr bool is_called_as_copy =
+    std::is_class_v<F>&& std::is_trivially_copy_constructible_v<F> && !std::is_aggregate_v<F> &&
+    !std::is_copy_assignable_v<std::remove_const_t<F>> &&
+    std::is_invocable_v<const F&, Arguments...>;
+
+template <class F, class... Arguments>
+struct Local {
+  using Type = F&;
+};
+template <class F, class... Arguments>
+requires(is_called_as_copy<F, Arguments...> && sizeof(F) <= 128) struct Local<F, Arguments...> {
+  using Type = F;
+};
+
 /// The integers from `first` up to `last`, each as its distance from the first.
 template <class Index>
 struct Interval {
+  using Item = Index;
+
   template <class First, class Last>
   Interval(First from, Last to)
       : first(static_cast<Index>(from)),
@@ -33,27 +53,35 @@ struct Interval {
     }
   }
 
-  Index operator[](std::uint64_t at) const noexcept {
+  /// Something to count up with, and to compare; and what it stands for.
+  [[nodiscard]] Index cursor(std::uint64_t at) const noexcept {
     return static_cast<Index>(static_cast<std::uint64_t>(first) + at);
   }
+  static Index item(Index cursor) noexcept { return cursor; }
 
   Index first;
   std::uint64_t size;
 };
 
+template <class Range>
+using IteratorOf = decltype(std::begin(std::declval<Range&>()));
+
+template <class Range>
+concept LoopRange = std::forward_iterator<IteratorOf<Range>>;
+
 /// A range's elements by position. Without random access, that takes a pass to list them.
 template <class Range>
 class Elements {
-  using Iterator = decltype(std::begin(std::declval<Range&>()));
+  using Iterator = IteratorOf<Range>;
   static constexpr bool is_direct =
       std::random_access_iterator<Iterator> &&
       std::sized_sentinel_for<decltype(std::end(std::declval<Range&>())), Iterator>;
-  static_assert(std::forward_iterator<Iterator>,
-                "a parallel loop needs a range that can be reread");
 
   std::conditional_t<is_direct, Iterator, std::vector<Iterator>> start_{};
 
  public:
+  using Item = std::iter_reference_t<Iterator>;
+
   explicit Elements(Range& range) {
     if constexpr (is_direct) {
       start_ = std::begin(range);
@@ -64,11 +92,20 @@ class Elements {
     }
   }
 
-  decltype(auto) operator[](std::uint64_t at) const {
+  [[nodiscard]] auto cursor(std::uint64_t at) const {
     if constexpr (is_direct) {
-      return *(start_ + static_cast<std::iter_difference_t<Iterator>>(at));
+      return start_ + static_cast<std::iter_difference_t<Iterator>>(at);
     } else {
-      return *start_[static_cast<std::size_t>(at)];
+      return start_.data() + at;
+    }
+  }
+
+  template <class Cursor>
+  static Item item(const Cursor& cursor) {
+    if constexpr (is_direct) {
+      return *cursor;
+    } else {
+      return **cursor;
     }
   }
 
@@ -78,59 +115,149 @@ class Elements {
 template <class Sync, class Items, class F>
 void for_each_in(BasicThreadPool<Sync>& pool, const Items& items, F& body) {
   Loop<Sync>(pool).run(items.size, 1, [&](std::uint64_t first, std::uint64_t last) {
-    for (; first != last; ++first) body(items[first]);
+    typename Local<F, typename Items::Item>::Type own = body;
+    for (auto at = items.cursor(first), end = items.cursor(last); at < end; ++at)
+      own(Items::item(at));
   });
 }
 
-/// The grouping depends only on the size, so a sum of floats is the same on every run.
-template <class Sync, class Items, class T, class Map, class Combine>
-T reduce_in(BasicThreadPool<Sync>& pool, const Items& items, T initial, Map& map,
-            Combine& combine) {
-  const Shares shares(items.size, 256);
+/// `sum_of(first, last)` gives a block's result. The blocks and their grouping depend only on the
+/// size, so a sum of floats is the same on every run.
+template <class Sync, class T, class SumOf, class Combine>
+T reduce_blocks(BasicThreadPool<Sync>& pool, std::uint64_t size, T initial, const SumOf& sum_of,
+                Combine& combine) {
+  const Shares shares(size, 256);
   PartialResults<Sync, T> partials(static_cast<std::size_t>(shares.count));
-  const auto sum_of = [&](std::size_t share) {
-    std::uint64_t at = shares.start(share);
-    T sum = map(items[at]);
-    for (const std::uint64_t last = shares.start(share + 1); ++at != last;) {
-      sum = combine(std::move(sum), map(items[at]));
-    }
-    return sum;
+  const auto leaf = [&](std::size_t share) -> T {
+    return sum_of(shares.start(share), shares.start(share + 1));
   };
   Loop<Sync>(pool).run(shares.count, shares.start(1), [&](std::uint64_t first, std::uint64_t last) {
-    partials.add(static_cast<std::size_t>(first), static_cast<std::size_t>(last), sum_of, combine);
+    partials.add(static_cast<std::size_t>(first), static_cast<std::size_t>(last), leaf, combine);
   });
   if (shares.count == 0) return initial;
   return combine(std::move(initial), partials.total());
 }
 
+template <class Sync, class Items, class T, class Map, class Combine>
+T reduce_in(BasicThreadPool<Sync>& pool, const Items& items, T initial, Map& map,
+            Combine& combine) {
+  const auto sum_of = [&](std::uint64_t first, std::uint64_t last) {
+    auto at = items.cursor(first);
+    T sum = map(Items::item(at));
+    for (const auto end = items.cursor(last); ++at < end;) {
+      sum = combine(std::move(sum), map(Items::item(at)));
+    }
+    return sum;
+  };
+  return reduce_blocks(pool, items.size, std::move(initial), sum_of, combine);
+}
+
+template <class First, class Last>
+using IndexOf = std::common_type_t<First, Last>;
+
+template <class T, class Map, class Combine, class... Items>
+concept Reduces = requires(T sum, Map& map, Combine& combine) {
+  { map(std::declval<Items>()...) } -> std::convertible_to<T>;
+  { combine(std::move(sum), std::move(sum)) } -> std::convertible_to<T>;
+};
+
 }  // namespace detail
 
 /// Calls `body(i)` for each i from `first` up to `last`, on this thread and on the pool's workers.
 /// The first exception ends the loop, and comes out of this call once no iteration is running.
-template <class Sync, std::integral First, std::integral Last, class F>
+template <class Sync, class First, class Last, class F>
 void parallel_for(BasicThreadPool<Sync>& pool, First first, Last last, F&& body) {
-  detail::for_each_in(pool, detail::Interval<std::common_type_t<First, Last>>(first, last), body);
+  if constexpr (!std::integral<First> || !std::integral<Last>) {
+    static_assert(detail::is_right_call<F>,
+                  "ctlpool: parallel_for takes two integers, or one range. Put iterators in a "
+                  "std::ranges::subrange");
+  } else if constexpr (!std::is_invocable_v<F&, detail::IndexOf<First, Last>>) {
+    static_assert(detail::is_right_call<F>,
+                  "ctlpool: parallel_for's function takes one index. For f(begin, end), use "
+                  "parallel_for_blocks");
+  } else {
+    detail::for_each_in(pool, detail::Interval<detail::IndexOf<First, Last>>(first, last), body);
+  }
 }
 
 /// The same with `body(element)`.
 template <class Sync, class Range, class F>
 void parallel_for(BasicThreadPool<Sync>& pool, Range&& range, F&& body) {
-  detail::for_each_in(pool, detail::Elements(range), body);
+  if constexpr (!detail::LoopRange<Range>) {
+    static_assert(detail::is_right_call<F>,
+                  "ctlpool: a parallel loop needs two integers, or a range that can be reread. "
+                  "Copy this one into a std::vector");
+  } else if constexpr (!std::is_invocable_v<F&, std::iter_reference_t<detail::IteratorOf<Range>>>) {
+    static_assert(detail::is_right_call<F>,
+                  "ctlpool: parallel_for's function takes one element of the range");
+  } else {
+    detail::for_each_in(pool, detail::Elements(range), body);
+  }
+}
+
+/// The same with `body(begin, end)`, for blocks that are not empty and together cover the range
+/// once.
+template <class Sync, std::integral First, std::integral Last, class F>
+void parallel_for_blocks(BasicThreadPool<Sync>& pool, First first, Last last, F&& body) {
+  using Index = detail::IndexOf<First, Last>;
+  if constexpr (!std::is_invocable_v<F&, Index, Index>) {
+    static_assert(detail::is_right_call<F>,
+                  "ctlpool: parallel_for_blocks's function takes two indices: f(begin, end)");
+  } else {
+    const detail::Interval<Index> all(first, last);
+    detail::Loop<Sync>(pool).run(all.size, 1, [&](std::uint64_t begin, std::uint64_t end) {
+      body(all.cursor(begin), all.cursor(end));
+    });
+  }
 }
 
 /// `initial` and each `map(i)`, in that order, joined by `combine`, which must be associative.
 template <class Sync, std::integral First, std::integral Last, class T, class Map, class Combine>
 [[nodiscard]] T parallel_reduce(BasicThreadPool<Sync>& pool, First first, Last last, T initial,
                                 Map&& map, Combine&& combine) {
-  const detail::Interval<std::common_type_t<First, Last>> interval(first, last);
-  return detail::reduce_in(pool, interval, std::move(initial), map, combine);
+  using Index = detail::IndexOf<First, Last>;
+  if constexpr (!detail::Reduces<T, Map, Combine, Index>) {
+    static_assert(detail::is_right_call<T>,
+                  "ctlpool: parallel_reduce needs map(i) and then combine(a, b), each of which "
+                  "gives the type of the initial value");
+    return initial;
+  } else {
+    return detail::reduce_in(pool, detail::Interval<Index>(first, last), std::move(initial), map,
+                             combine);
+  }
 }
 
 /// The same with `map(element)`.
 template <class Sync, class Range, class T, class Map, class Combine>
 [[nodiscard]] T parallel_reduce(BasicThreadPool<Sync>& pool, Range&& range, T initial, Map&& map,
                                 Combine&& combine) {
-  return detail::reduce_in(pool, detail::Elements(range), std::move(initial), map, combine);
+  if constexpr (!detail::LoopRange<Range>) {
+    static_assert(detail::is_right_call<T>,
+                  "ctlpool: a parallel loop needs two integers, or a range that can be reread. "
+                  "Copy this one into a std::vector");
+    return initial;
+  } else {
+    return detail::reduce_in(pool, detail::Elements(range), std::move(initial), map, combine);
+  }
+}
+
+/// The same with `map(begin, end)`, for at most 256 blocks that are not empty.
+template <class Sync, std::integral First, std::integral Last, class T, class Map, class Combine>
+[[nodiscard]] T parallel_reduce_blocks(BasicThreadPool<Sync>& pool, First first, Last last,
+                                       T initial, Map&& map, Combine&& combine) {
+  using Index = detail::IndexOf<First, Last>;
+  if constexpr (!detail::Reduces<T, Map, Combine, Index, Index>) {
+    static_assert(detail::is_right_call<T>,
+                  "ctlpool: parallel_reduce_blocks needs map(begin, end) and then combine(a, b), "
+                  "each of which gives the type of the initial value");
+    return initial;
+  } else {
+    const detail::Interval<Index> all(first, last);
+    const auto sum_of = [&](std::uint64_t begin, std::uint64_t end) -> T {
+      return map(all.cursor(begin), all.cursor(end));
+    };
+    return detail::reduce_blocks(pool, all.size, std::move(initial), sum_of, combine);
+  }
 }
 
 }  // namespace ctlpool

@@ -5,11 +5,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <memory>
 #include <type_traits>
 #include <utility>
 
 #include "../core/os/compiler.hpp"
 #include "group.hpp"
+#include "group_feed.hpp"
+#include "group_join.hpp"
 #include "group_wait.hpp"
 
 namespace ctlpool {
@@ -66,6 +69,11 @@ class BasicTaskGroup {
     }
   }
 
+  template <class... Wrong>
+  detail::WrongCall run(Wrong&&... /*arguments*/) {
+    return detail::NoTask<Wrong...>();
+  }
+
   /// Waits for every task, and throws the first exception. The group can then be used again.
   void wait() {
     if (is_in_use()) conclude(never, detail::Help::as_needed);
@@ -76,6 +84,19 @@ class BasicTaskGroup {
     return !is_in_use() ||
            conclude(detail::deadline_after(Sync::now(), timeout), detail::Help::none);
   }
+
+  /// A future that ends as wait() would, for a coroutine to await or a continuation to follow.
+  [[nodiscard]] Future<void, Sync> join() {
+    link().require_same_process();
+    Group& group = shared();
+    require_outside(group);
+    if (makers_tasks_.has_any()) detail::watch_makers_tasks(group, makers_tasks_);
+    return detail::GroupJoin<Sync>::of(group);
+  }
+
+  /// What its tasks get: it stops at cancel(), at the first failure and at shutdown_now(). A wait
+  /// that ends a cancelled group gives it a new one.
+  [[nodiscard]] detail::StopToken stop_token() { return shared().token(); }
 
   /// Until the next wait has returned, no task starts, and those that are running get a stop
   /// request.
@@ -185,6 +206,7 @@ class BasicTaskGroup {
   /// A full pool leaves the task to a caller from outside, if it `may_run_here` and has the stack.
   CTLPOOL_NOINLINE void add(Task&& task, bool may_run_here) {
     require_open(InGroup::here(link()));
+    if (may_run_here && feeds(task)) return;
     const auto group = detail::Ref<Group>::to(shared());
     const unsigned depth = InGroup::depth_here(link());
     if (!may_run_here || !suits(runner(), group.get())) {
@@ -200,6 +222,17 @@ class BasicTaskGroup {
     group->run_unposted(task);
   }
 
+  /// Whether the group's feed has taken it.
+  bool feeds(Task& task) {
+    if (!is_where_made() || is_on_worker() || !detail::Feed<Sync>::suits(pool_)) return false;
+    Group& group = shared();
+    auto& [posted, feed] = group.filling.write();
+    if (!feed && posted++ < Sync::block_cells) return false;
+    if (!feed) feed = std::make_unique<detail::Feed<Sync>>(pool_, group);
+    feed->add(task);
+    return true;
+  }
+
   /// For a loop, which does without it if the pool is full.
   void add_helper(Task&& task) {
     (void)shared().post(task, terms(), [](auto& posting) { posting.is_helper = true; });
@@ -207,6 +240,7 @@ class BasicTaskGroup {
 
   CTLPOOL_NOINLINE bool conclude(TimePoint deadline, detail::Help help) {
     const Ending ending = await(shared(), deadline, help);
+    if (ending.is_over && is_where_made()) shared().filling.write() = {};
     if (ending.error) std::rethrow_exception(ending.error);
     return ending.is_over;
   }
@@ -222,7 +256,7 @@ class BasicTaskGroup {
     Ending ending{!makers_tasks_.has_any() && group.is_idle(), nullptr};
     ending.error = detail::capture([&] {
       if (ending.is_over) return;
-      if (is_inside(group)) detail::raise_misuse("deadlock: a task waits for its own group");
+      require_outside(group);
       ending.is_over = detail::wait_for_group(group, makers_tasks_, deadline, help);
     });
     group.outcome.subject.step("Group.EndWait", ending.is_over);
@@ -238,6 +272,10 @@ class BasicTaskGroup {
       if (is_where_made()) break;
     }
     return false;
+  }
+
+  void require_outside(const Group& group) const {
+    if (is_inside(group)) detail::raise_misuse("deadlock: a task waits for its own group");
   }
 
   CTLPOOL_NOINLINE void end() noexcept {

@@ -38,12 +38,20 @@ class Composed : public FutureState<Sync, T> {
   void complete() noexcept { end_like({Phase::done, {}, this->ending_.read().error}); }
   void end_like(Ending ending) noexcept { this->end_with(std::move(ending)); }
 
+  /// Ends as `other`, which is done, has.
+  void pass_on(const Future<T, Sync>& other) noexcept {
+    const FutureCore<Sync>& state = FutureAccess::state(other);
+    if (!state.has_value()) return end_like(state.ending());
+    produce([&]() -> T { return other.get(); });
+    complete();
+  }
+
  protected:
   void destroy_body() noexcept override { inputs_.close(); }
+  void request_stop() noexcept override {}
 
  private:
   std::exception_ptr run_body(const StopToken& /*token*/) noexcept final { return nullptr; }
-  void request_stop() noexcept final {}
   void leave_queue() noexcept final {}
 
   Inputs<Sync> inputs_;

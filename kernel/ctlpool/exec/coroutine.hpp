@@ -94,7 +94,7 @@ class Hop final : public LibraryTask<Sync> {
     return offering->goes_on = offering->depth() > most_depth;
   }
 
-  std::exception_ptr perform() noexcept override {
+  std::exception_ptr perform(const StopToken& /*of_pool*/) noexcept override {
     if (!goes_on_later(most_nesting)) resume();
     return nullptr;
   }

@@ -9,6 +9,7 @@
 #include "../core/sync.hpp"
 #include "../task/task_source.hpp"
 #include "future_state.hpp"
+#include "options.hpp"
 #include "wait.hpp"
 
 namespace ctlpool {
@@ -53,12 +54,20 @@ class Future {
   [[nodiscard]] bool valid() const noexcept { return state_ != nullptr; }
 
   /// Waits, then returns the value, or throws the task's own exception, or CancelledError.
-  /// A value that is not trivially copyable is moved out, so it can be had once.
+  /// A value that is not trivially copyable is moved out, so it can be had once, unless share()
+  /// came first.
   T get() const {
     const Future kept(*this);  // the task's captures may own this object
     detail::await(kept.state());
     kept.state_->throw_unless_value();
     return kept.state_->take();
+  }
+
+  /// Has get(), through any copy of this future, copy the value from now on. So do continuations,
+  /// co_await and when_all. Throws std::logic_error if it has been moved out already.
+  Future share() const {
+    state().share();
+    return *this;
   }
 
   /// On a worker of the same pool, runs the task itself if it has not started. Like get(), it
@@ -92,17 +101,31 @@ class Future {
   /// true.
   bool cancel() const { return state().cancel(); }
 
-  /// These two need <ctlpool/compose.hpp>. Once this future has a value, `f(value)` runs as a task
-  /// of `pool`; an error or a cancellation is passed on. A Future that `f` returns is unwrapped.
+  /// These need <ctlpool/compose.hpp>. Once this future has a value, `f(value)` runs as a task of
+  /// `pool`; an error or a cancellation is passed on. A Future that `f` returns is unwrapped. `f`
+  /// may also take a std::stop_token, before or after the value.
   template <class Pool, class F>
   auto then(Pool& pool, F&& f) const {
-    return detail::NeedsComposeHeader<Pool>::then(*this, pool, std::forward<F>(f));
+    return detail::NeedsComposeHeader<Pool>::then(*this, pool, {}, std::forward<F>(f));
+  }
+  template <class Pool, class F>
+  auto then(Pool& pool, Priority priority, F&& f) const {
+    return detail::NeedsComposeHeader<Pool>::then(*this, pool, priority, std::forward<F>(f));
+  }
+  template <class F>
+  detail::WrongCall then(F&& /*f*/) const {
+    static_assert(detail::is_right_call<F>, "ctlpool: name the pool that runs it: then(pool, f)");
+    return {};
   }
 
   /// The same with `g(std::exception_ptr)`, for what get() would throw. A value is passed on.
   template <class Pool, class G>
   Future recover(Pool& pool, G&& g) const {
-    return detail::NeedsComposeHeader<Pool>::recover(*this, pool, std::forward<G>(g));
+    return detail::NeedsComposeHeader<Pool>::recover(*this, pool, {}, std::forward<G>(g));
+  }
+  template <class Pool, class G>
+  Future recover(Pool& pool, Priority priority, G&& g) const {
+    return detail::NeedsComposeHeader<Pool>::recover(*this, pool, priority, std::forward<G>(g));
   }
 
  private:

@@ -17,6 +17,11 @@
 
 namespace ctlpool::detail {
 
+[[noreturn]] CTLPOOL_RARE inline void raise_moved_out() {
+  raise_misuse("an earlier get() or continuation has moved this future's value out. ",
+               "Call share() on the future first, and each gets a copy");
+}
+
 template <class Sync, class Result>
 class FutureState : public FutureCore<Sync> {
   static constexpr bool is_reference = std::is_reference_v<Result>;
@@ -33,10 +38,22 @@ class FutureState : public FutureCore<Sync> {
     } else if constexpr (std::is_trivially_copy_constructible_v<Result>) {
       return *value_.read();
     } else if constexpr (!std::is_void_v<Result>) {
-      if (is_taken_.exchange(true)) {
-        raise_misuse("an earlier get() has moved this future's value out");
+      const void* use = nullptr;
+      if (!use_.compare_exchange_strong(use, moved())) {
+        return copier(use).copy(*value_.read());
       }
       return std::move(*value_.write());
+    }
+  }
+
+  /// From now on take() copies.
+  void share() {
+    if constexpr (std::is_object_v<Result> && !std::is_trivially_copy_constructible_v<Result>) {
+      static_assert(std::is_copy_constructible_v<Result>,
+                    "ctlpool: share() copies the value. Have the task return a std::shared_ptr");
+      static constexpr Copier copies{[](const Stored& value) { return value; }};
+      const void* use = nullptr;
+      if (!use_.compare_exchange_strong(use, &copies)) (void)copier(use);
     }
   }
 
@@ -55,10 +72,22 @@ class FutureState : public FutureCore<Sync> {
   }
 
  private:
+  /// Only share() compiles a copy: a vector of unique_ptr claims that it can be copied too.
+  struct Copier {
+    Stored (*copy)(const Stored&);
+  };
+
+  [[nodiscard]] const void* moved() const noexcept { return this; }
+
+  const Copier& copier(const void* use) const {
+    if (use == moved()) raise_moved_out();
+    return *static_cast<const Copier*>(use);
+  }
+
   void destroy_value() noexcept final { value_.write().reset(); }
 
   typename Sync::template Guarded<std::optional<Stored>> value_;
-  typename Sync::template Atomic<bool> is_taken_{false};
+  typename Sync::template Atomic<const void*> use_{nullptr};  // then moved(), or a Copier
 };
 
 template <class F>

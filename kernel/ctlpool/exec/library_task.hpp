@@ -59,13 +59,13 @@ class LibraryTask : public FutureCore<Sync> {
   enum class Offering : std::uint8_t { under_way, over, abandoned };
 
   /// Returns the user's exception, for the pool's hooks and statistics.
-  virtual std::exception_ptr perform() noexcept = 0;
+  virtual std::exception_ptr perform(const StopToken& of_pool) noexcept = 0;
 
   [[nodiscard]] bool is_offered() const noexcept { return offer_.load() == Offering::over; }
 
-  std::exception_ptr run_body(const StopToken& /*token*/) noexcept final {
+  std::exception_ptr run_body(const StopToken& token) noexcept final {
     this->subject_.step("Future.RunBody");
-    std::exception_ptr error = perform();
+    std::exception_ptr error = perform(token);
     this->ending_.write().phase = Phase::done;
     this->subject_.step("Future.WriteEnding", Phase::done);
     return error;
@@ -87,7 +87,9 @@ template <class Sync, class Perform, class After>
   struct Call final : LibraryTask<Sync> {
     Call(PoolLink<Sync>& pool, Waitable<Sync>& its, Perform& moved)
         : LibraryTask<Sync>(pool), kept(Ref<Waitable<Sync>>::to(its)), body(std::move(moved)) {}
-    std::exception_ptr perform() noexcept override { return body(); }
+    std::exception_ptr perform(const StopToken& token) noexcept override {
+      return detail::call(body, token);
+    }
     const Ref<Waitable<Sync>> kept;
     Perform body;
   };

@@ -101,6 +101,16 @@ class BasicScheduledPool
     return detail::shut_down_now(*pool);
   }
 
+  /// These only explain a wrong call.
+  template <class... Wrong>
+  detail::WrongCall execute(Wrong&&... /*arguments*/) {
+    return detail::NoTask<Wrong...>();
+  }
+  template <class... Wrong>
+  detail::WrongCall submit(Wrong&&... /*arguments*/) {
+    return detail::NoTask<Wrong...>();
+  }
+
  private:
   static Options queue_first(Options options) noexcept {
     options.growth = Growth::queue_first;

@@ -117,6 +117,16 @@ class BasicThreadPool
   /// drop them to cancel their futures. Does not wait.
   std::vector<Task> shutdown_now() { return detail::shut_down_now(*this->keep()); }
 
+  /// These only explain a wrong call.
+  template <class... Wrong>
+  detail::WrongCall execute(Wrong&&... /*arguments*/) {
+    return detail::NoTask<Wrong...>();
+  }
+  template <class... Wrong>
+  detail::WrongCall submit(Wrong&&... /*arguments*/) {
+    return detail::NoTask<Wrong...>();
+  }
+
  private:
   template <class F>
   using StateOf = detail::QueuedTask<Sync, detail::SelectedQueue<Sync, Task>, detail::ResultOf<F>,

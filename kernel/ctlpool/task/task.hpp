@@ -13,15 +13,20 @@
 
 #include "../base/errors.hpp"
 #include "../base/stop.hpp"
+#include "../base/wrong_call.hpp"
 #include "../core/os/compiler.hpp"
 #include "tracked.hpp"
 
 namespace ctlpool {
 
+namespace detail {
+template <class Body>
+concept Runnable = std::is_invocable_v<Body&> || TakesToken<Body>;
+}  // namespace detail
+
 /// Something to call with no argument, or with a std::stop_token.
 template <class F>
-concept TaskBody = std::is_invocable_v < std::decay_t<F>
-& > || detail::TakesToken<std::decay_t<F>>;
+concept TaskBody = detail::Runnable<std::decay_t<F>> && std::is_constructible_v<std::decay_t<F>, F>;
 
 class Task;
 
@@ -30,7 +35,12 @@ namespace detail {
 struct TaskAccess;
 
 template <class F>
-concept OtherThanTask = !std::is_same_v<std::decay_t<F>, Task> && TaskBody<F>;
+concept OtherThanTask = !std::is_same_v<std::decay_t<F>, Task> && Runnable<std::decay_t<F>>;
+
+/// Whether a call that fits no overload has a task among its arguments, which cannot be copied.
+template <class... Arguments>
+inline constexpr bool lacks_move = ((Runnable<std::decay_t<Arguments>> && !TaskBody<Arguments>) ||
+                                    ...);
 
 inline constexpr std::size_t inline_task_size = 48;
 inline constexpr std::size_t inline_task_alignment = 16;
@@ -62,6 +72,15 @@ void require_callable([[maybe_unused]] const Body& body) {
     if (!body) raise_empty();
   }
 }
+
+/// The result of a call that was given no task that it can take. To name it is the error.
+template <class... Arguments>
+struct NoTask : WrongCall {
+  static_assert(!lacks_move<Arguments...>, "ctlpool: this task cannot be copied, so std::move it");
+  static_assert(lacks_move<Arguments...>,
+                "ctlpool: a task takes no argument, or a std::stop_token, and only a Priority "
+                "may come before it. Capture its arguments in a lambda");
+};
 
 }  // namespace detail
 

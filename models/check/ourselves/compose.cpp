@@ -73,6 +73,21 @@ SCENARIO(group_stops_its_tasks_at_a_failure, 1, "GroupWaits SeesFailure") {
   }
 }
 
+SCENARIO(continuations_token_against_cancel, 1, "FuturesResolve") {
+  ThreadPool pool(sized(1));
+  const Future<void> next = pool.submit([] {}).then(pool, ourselves::wait_for_stop);
+  next.cancel();
+  next.wait();
+}
+
+SCENARIO(sleep_against_stop, 1, "FuturesResolve TimersEnd") {
+  ScheduledPool timers(sized(1));
+  std::stop_source source;
+  const std::jthread stopper([&] { source.request_stop(); });
+  sleep_for(timers, std::chrono::hours(1), source.get_token()).wait();
+  assert(timers.stats().queued == 0);
+}
+
 SCENARIO(reduction_keeps_its_order, 2, "GroupWaits") {
   ThreadPool pool(sized(2));
   const auto digit = [](int at) { return std::to_string(at); };

@@ -18,6 +18,7 @@ namespace {
 using namespace ctlpool;
 using namespace std::chrono_literals;
 using ourselves::sized;
+using ourselves::wait_for_stop;
 using test::Detached;
 
 SCENARIO(results_and_errors, 1, "FuturesResolve OneFate") {
@@ -71,12 +72,6 @@ SCENARIO(keep_alive_against_execute, 2, "NoStranding Joined") {
   assert(runs == 2);
 }
 
-void wait_for_stop(const std::stop_token& stop) {
-  std::latch stopped(1);
-  const std::stop_callback on_stop(stop, [&] { stopped.count_down(); });
-  stopped.wait();
-}
-
 SCENARIO(stop_token_against_cancel, 2, "FuturesResolve") {
   ThreadPool pool(sized(1));
   Future<void> future = pool.submit(wait_for_stop);
@@ -108,6 +103,49 @@ SCENARIO(statistics_while_running, 1, "CountExact WithinMax") {
   pool.wait_idle();
   const Stats last = pool.stats();
   assert(last.completed == 2 && last.failed == 1 && last.queued == 0);
+}
+
+/// The statistics after two threads have made the same call. None of them goes through the seam.
+Stats after_two(ThreadPool& pool, const std::function<void()>& call) {
+  std::jthread other(call);
+  call();
+  other.join();
+  return pool.stats();
+}
+
+SCENARIO(two_threads_count_refusals, 1, "CountExact") {
+  Options options = sized(2);
+  std::atomic<std::uint64_t> starts = 0;
+  options.thread_factory = [&](const std::function<void()>& /*body*/) {
+    ++starts;
+    return std::thread();
+  };
+  options.on_error = [](const std::exception_ptr&) {};
+  options.growth = Growth::threads_first;
+  ThreadPool pool(options);
+  const Stats stats = after_two(pool, [&] { (void)pool.try_execute([] {}); });
+  assert(stats.rejected + stats.cancelled == 2 && stats.failed_starts == starts);
+}
+
+SCENARIO(two_threads_count_new_workers, 1, "OneFate") {
+  ThreadPool pool(sized(2));
+  assert(after_two(pool, [&] { pool.execute([] {}); }).submitted == 2);
+}
+
+SCENARIO(two_threads_count_unrun_tasks, 1, "OneFate") {
+  Options options = sized(1);
+  options.queue = Queue::bounded(2);
+  options.rejection = Rejection::discard_oldest;
+  std::latch goes_on(1);
+  ThreadPool pool(options);
+  for (int task = 0; task < 3; ++task) pool.execute([&] { goes_on.wait(); });
+  after_two(pool, [&] {
+    pool.submit([] {}).cancel();
+    pool.execute([] {});
+  });
+  const Stats stats = after_two(pool, [&] { pool.shutdown_now(); });
+  assert(stats.cancelled + stats.discarded + stats.handed_back == 6);
+  goes_on.count_down();
 }
 
 SCENARIO(thread_factory_that_fails_once, 1, "CountExact NoStranding Joined") {

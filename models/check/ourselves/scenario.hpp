@@ -5,6 +5,7 @@
 #include <cassert>
 #include <cstddef>
 #include <ctlpool/ctlpool.hpp>
+#include <latch>
 #include <map>
 #include <string_view>
 
@@ -17,6 +18,12 @@ inline ctlpool::Options sized(std::size_t workers) {
   options.core_size = workers;
   options.max_size = workers;
   return options;
+}
+
+inline void wait_for_stop(const std::stop_token& stop) {
+  std::latch stopped(1);
+  const std::stop_callback on_stop(stop, [&] { stopped.count_down(); });
+  stopped.wait();
 }
 
 }  // namespace ourselves

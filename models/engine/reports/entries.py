@@ -13,7 +13,8 @@ Check = dict[str, Any]
 PROMISES = ("StateRises", "CountExact", "WithinMax", "OneFate", "NoStranding", "GrowsFirst",
             "InOrder", "Drains", "Terminates", "Joined", "FuturesResolve", "NoUserCodeUnderLock",
             "RunsOnce", "EndIsFinal", "NeverEarly", "Watched", "TimersEnd", "FindsRoom",
-            "IdleIsTrue", "SeesIdle", "ToldOnce", "WaitEnds", "GroupWaits", "SeesFailure")
+            "IdleIsTrue", "SeesIdle", "ToldOnce", "WaitEnds", "GroupWaits", "SeesFailure",
+            "HasCause")
 VERDICTS = ("pass", "fail", "skipped")
 
 
