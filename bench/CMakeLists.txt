@@ -22,12 +22,17 @@ add_bench(mutex pools/mutex.cpp)
 add_bench(moodycamel pools/moodycamel.cpp)
 add_bench(asio pools/asio.cpp)
 add_bench(tbb pools/tbb.cpp TBB::tbb)
+foreach(pool ctlpool tbb) # below -O3, g++ vectorises almost no loop
+  target_sources(bench_${pool} PRIVATE pools/${pool}_fork_join.cpp)
+  set_source_files_properties(pools/${pool}_fork_join.cpp PROPERTIES COMPILE_OPTIONS -O3)
+endforeach()
 
-# checker/compare.py builds these itself. The target is for the lint.
-add_library(checker_programs OBJECT EXCLUDE_FROM_ALL checker/locks.cpp checker/googletest.cpp
-                                                     checker/pool.cpp)
-target_link_libraries(checker_programs PRIVATE ctlpool::ctlpool ctlpool_warnings)
-set_target_properties(checker_programs PROPERTIES UNITY_BUILD OFF)
+# The scripts build these themselves. The target is for the lint.
+add_library(scripts_programs OBJECT EXCLUDE_FROM_ALL checker/locks.cpp checker/googletest.cpp
+            checker/pool.cpp compiled/thens.cpp compiled/with_async.cpp)
+target_link_libraries(scripts_programs PRIVATE ctlpool::ctlpool ctlpool_warnings)
+target_compile_definitions(scripts_programs PRIVATE THENS=1)
+set_target_properties(scripts_programs PROPERTIES UNITY_BUILD OFF)
 
 # Debian has neither of these. They join in when CMAKE_PREFIX_PATH leads to them.
 find_path(TASKFLOW_INCLUDE taskflow/taskflow.hpp)

@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import report
+from compile_time import Compiler
 from report import Sample, Samples
 
 CORE_TAKEN = ["unbounded_1x1", "bounded_1x1"]
@@ -81,7 +82,7 @@ def make_tree(root: Path) -> None:
     os.sync()
 
 
-def measure(pools: list[Program | Jdk], only: re.Pattern[str], rounds: int) -> Samples:
+def measure(pools: list[Program | Jdk | Compiler], only: re.Pattern[str], rounds: int) -> Samples:
     names = list(dict.fromkeys(name for pool in pools for name in pool.workloads))
     runs = [(name, name) for name in names] + [(f"{name}_taken", name) for name in CORE_TAKEN]
     runs = [run for run in runs if only.search(run[0])]
@@ -120,7 +121,7 @@ def main() -> None:
         jdk = Jdk(jvm)
         jdk.sample("round_trip")  # so that it has finished compiling before anything is timed
         programs = [Program(path) for path in sorted(arguments.build.glob("bin/bench_*"))]
-        samples = measure([*programs, jdk], only, arguments.rounds)
+        samples = measure([*programs, jdk, Compiler()], only, arguments.rounds)
 
     (arguments.build / "samples.json").write_text(json.dumps(samples))
     text = report.markdown(samples)

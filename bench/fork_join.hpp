@@ -2,13 +2,16 @@
 // Work that splits itself. An adapter has two threads at work, and
 //   enter(f), which calls f where its groups and loops are at home;
 //   group(), which returns something with run(f) and wait();
-//   loop(count, f), which calls f(i) for each i.
+//   loop(count, f), which calls f(i) for each i;
+//   plain_loop(count, f), the same in whichever form its library vectorises;
+//   sum(values), a parallel reduction.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <fstream>
 #include <functional>
+#include <random>
 #include <string>
 #include <vector>
 
@@ -38,15 +41,64 @@ void lopsided_tree(Pool& pool, int leaves) {
   group.wait();
 }
 
+template <class Pool>
+void quicksort(Pool& pool, unsigned* first, unsigned* last) {
+  if (last - first < 512) return std::sort(first, last);
+  unsigned* middle = first + (last - first) / 2;
+  std::nth_element(first, middle, last);
+  auto group = pool.group();
+  group.run([&] { quicksort(pool, first, middle); });
+  quicksort(pool, middle, last);
+  group.wait();
+}
+
 /// The time of the whole of `work(pool)`, after one run unmeasured.
 template <class Pool, class Work>
-void add_whole(const char* name, Work work) {
+void add_from_main(const char* name, Work work) {
   add(name, [work] {
     Pool pool;
-    pool.enter([&] { work(pool); });
+    work(pool);
     const Stopwatch watch;
-    pool.enter([&] { work(pool); });
+    work(pool);
     return per_operation(watch, 1);
+  });
+}
+
+template <class Pool, class Work>
+void add_whole(const char* name, Work work) {
+  add_from_main<Pool>(name, [work](Pool& pool) { pool.enter([&] { work(pool); }); });
+}
+
+template <class Pool>
+void add_workloads_from_main() {
+  add_from_main<Pool>("fork_quicksort", [](Pool& pool) {
+    std::vector<unsigned> values(1'000'000);
+    std::generate(values.begin(), values.end(), std::minstd_rand(1));
+    quicksort(pool, values.data(), values.data() + values.size());
+  });
+  add_from_main<Pool>("fork_flat", [](Pool& pool) {
+    std::vector<long> cells(200'000);
+    auto group = pool.group();
+    for (long& cell : cells) group.run([&cell] { ++cell; });
+    group.wait();
+  });
+  add_from_main<Pool>("loop_sums", [](Pool& pool) {
+    const std::vector<long> values(40'000, 1);
+    for (int loop = 0; loop < 2000; ++loop) benchmark::DoNotOptimize(pool.sum(values));
+  });
+  add_from_main<Pool>("loop_saxpy", [](Pool& pool) {
+    const std::vector<float> xs(100'000, 1);
+    std::vector<float> ys(xs.size());
+    for (int loop = 0; loop < 5000; ++loop) {
+      pool.plain_loop(xs.size(),
+                      [x = xs.data(), y = ys.data()](std::size_t i) { y[i] += 2 * x[i]; });
+    }
+  });
+  add_from_main<Pool>("loop_bytes", [](Pool& pool) {
+    std::vector<unsigned char> bytes(400'000);
+    for (int loop = 0; loop < 5000; ++loop) {
+      pool.plain_loop(bytes.size(), [data = bytes.data()](std::size_t i) { data[i] += 3; });
+    }
   });
 }
 
@@ -76,6 +128,7 @@ bool add_fork_join_workloads() {
     }
     benchmark::DoNotOptimize(values);
   });
+  add_workloads_from_main<Pool>();
   return true;
 }
 

@@ -58,7 +58,7 @@ def speed_goals(samples: Samples) -> Iterator[Goal]:
     for shape in SHAPES:
         both = [f"{queue}_{shape}" for queue in QUEUES]
         for ours in (workload for workload in both if workload in samples):
-            goal = {"1x2": 2, "1x1_taken": 1.5 if ours.startswith("bounded") else 1}.get(shape, 3)
+            goal = {"1x2": 2, "1x1_taken": 1.15}.get(shape, 3)
             yield lead(samples, f"`{ours}`, against the best peer with any queue", ours, both, goal)
     for ours in (f"{queue}_1x1" for queue in QUEUES):
         if ours in samples and "bounded_1x1" in samples:
@@ -77,7 +77,8 @@ def speed_goals(samples: Samples) -> Iterator[Goal]:
 def waiting_goals(samples: Samples) -> Iterator[Goal]:
     for workload in (name for name in samples if name.startswith("busy_")):
         cost = value(samples, workload, "ctlpool") / value(samples, workload, "mutex")
-        yield Goal(f"`{workload}`, cost against the mutex pool", cost, "x", 1.5)
+        most = 1.15 if workload == "busy_full_p99_200us" else 1.5
+        yield Goal(f"`{workload}`, cost against the mutex pool", cost, "x", most)
     if "trickle_30us" in samples:
         ours = value(samples, "trickle_30us", "ctlpool", "cpu")
         theirs = value(samples, "trickle_30us", "mutex", "cpu")
@@ -88,14 +89,23 @@ def waiting_goals(samples: Samples) -> Iterator[Goal]:
 
 
 def fork_join_goals(samples: Samples) -> Iterator[Goal]:
-    # "Level" allows a twentieth, which is less than the spread of either side.
-    for workload, least in (("fork_fib", 2), ("fork_tree", 0.95), ("loop_uneven", 0.95),
-                            ("loop_short", 1)):
+    for workload, least in (("fork_fib", 5), ("fork_flat", 2), ("fork_tree", 0.95),
+                            ("fork_quicksort", 0.9), ("loop_uneven", 0.95), ("loop_short", 1),
+                            ("loop_sums", 0.9), ("loop_saxpy", 0.9), ("loop_bytes", 0.9)):
         if workload in samples:
             yield lead(samples, f"`{workload}`, against oneTBB", workload, [workload], least)
     if "fork_fib_bytes" in samples:
         peak = value(samples, "fork_fib_bytes", "ctlpool") / 1e6
         yield Goal("`fork_fib`, peak memory of the process", peak, " MB", 16)
+
+
+def compile_goals(samples: Samples) -> Iterator[Goal]:
+    for level in ("O0", "O2"):
+        for name, work, most in (("first", "the first program", 1.5),
+                                 ("then", "one more `then`", 0.07)):
+            if (workload := f"compile_{name}_{level}") in samples:
+                yield Goal(f"Compiling {work} at -{level}, against a program on `std::async`",
+                           value(samples, workload, "compiler"), "x", most)
 
 
 def footprint_goals(samples: Samples) -> Iterator[Goal]:
@@ -131,10 +141,10 @@ def cell(taken: list[Sample]) -> str:
 
 
 def markdown(samples: Samples) -> str:
-    kinds = (speed_goals, waiting_goals, fork_join_goals, footprint_goals)
+    kinds = (speed_goals, waiting_goals, fork_join_goals, compile_goals, footprint_goals)
     goals = [goal.row() for kind in kinds for goal in kind(samples)]
     compared = {name: by_pool for name, by_pool in samples.items()
-                if "ctlpool" in by_pool and not name.endswith("_bytes")}
+                if "ctlpool" in by_pool and name != "fork_fib_bytes"}
     pools = [pool for pool in POOLS if any(pool in by_pool for by_pool in compared.values())]
     rows = [[f"`{name}`", *(cell(by_pool.get(pool, [])) for pool in pools)]
             for name, by_pool in compared.items()]

@@ -5,6 +5,7 @@ and an inductive invariant in proof/."""
 import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import graph
 from evidence import Failed, Fields
@@ -40,23 +41,26 @@ def leaves(value: Value, indices: Callable[[Function], range]) -> Iterator[Term]
 
 
 class Theory:
-    """A spec with its invariant, as the solver knows it."""
+    """A spec with its invariant, as the solver knows it. With `sizes` it has no quantifiers, and a
+    solver soon finds its models."""
 
-    def __init__(self, spec: Subject, sorts: dict[str, str], edit: tuple[str, str] = ("", "")) -> None:
+    def __init__(self, spec: Subject, sorts: dict[str, str], sizes: dict[str, str],
+                 edit: tuple[str, str] = ("", "")) -> None:
         module = Module(*spec.modules, SPECS / "proof" / f"{spec.root}Invariant.tla", edit=edit)
         if module.definition("Next")[1] != Parser(NEXT).whole():
             raise Failed(f"the proof takes Next to be {NEXT}")
-        constants = {name: Term(name, sort) for name, sort in sorts.items()}
+        unknowns = {name: Term(name, sort) for name, sort in sorts.items()}
+        constants = unknowns | {name: literal(sizes[name]) for name in sizes.keys() & sorts.keys()
+                                if sorts[name] == "Int"}
         starts = {name: Meaning(module, constants).value(start, {})
                   for _, (_, name, _), start in module.definition("Init")[1][1:]}
-        self.before, self.after = ({name: unknown(f"the.{name}{mark}", start) for name, start in starts.items()}
-                                   for mark in ("", "+"))
-        self.formula = Meaning(module, constants | self.before | {
-            f"{name}+": value for name, value in self.after.items()}).formula
+        self.before = {name: unknown(f"the.{name}", start) for name, start in starts.items()}
+        self.after = {f"{name}+": unknown(f"next.{name}", start) for name, start in starts.items()}
+        self.formula = Meaning(module, constants | self.before | self.after).formula
         self.actions = [name.text for _, name in Meaning(module, {}).named("Actions", [], {}).items]
         words = " ".join(f"({word})" for word in module.strings)
         lines = [f"(declare-datatype Text ({words}))", "(declare-const mover Int)"]
-        for state in (constants, self.before, self.after):
+        for state in (unknowns, self.before, self.after):
             for leaf in leaves(state, lambda _: range(1, 2)):
                 name, *index = leaf.text.strip("()").split()
                 lines.append(f"(declare-fun {name} ({'Int' * len(index)}) {leaf.sort})")
@@ -65,13 +69,14 @@ class Theory:
     def step(self, action: str) -> str:
         return self.formula(f't \\in 1 .. Threads /\\ Does(t, "{action}")', t=Term("mover", "Int"))
 
-    def is_in(self, state: dict[str, Value], text: str, constants: dict[str, str]) -> str:
-        """That the variables have the values of a state that the twin has printed."""
-        words = [word for word in text.split() if word not in "[]"]
-        known = leaves(state, lambda function: range(1, int(constants[function.domain.high.text]) + 1))
-        return joined("and", [
-            equal(leaf, truth(("false", "true")[int(word)]) if leaf.sort == "Bool" else literal(word))
-            for leaf, word in zip(known, words, strict=True)])
+
+def is_in(state: dict[str, Value], text: str) -> str:
+    """That the variables have the values of a state that the twin has printed."""
+    known = leaves(state, lambda function: range(1, int(function.domain.high.text) + 1))
+    words = [word for word in text.split() if word not in "[]"]
+    return joined("and", [
+        equal(leaf, truth(("false", "true")[int(word)]) if leaf.sort == "Bool" else literal(word))
+        for leaf, word in zip(known, words, strict=True)])
 
 
 @dataclass(frozen=True)
@@ -87,48 +92,46 @@ class Proof:
         return theory.formula(" /\\ ".join(["Inv'", *sorted(self.spec.temporal)]))
 
     def induction(self) -> Fields:
-        theory = Theory(self.spec, self.constants)
+        theory = Theory(self.spec, self.constants, {})
         holds = theory.formula
         denials = {"Init implies Inv": holds("Init /\\ ~Inv")}
         denials |= {f"Inv implies {name}": holds(f"Inv /\\ ~{name}")
                     for name in sorted(self.spec.formulas - self.spec.temporal)}
-        denials |= {f"{action} keeps Inv":
-                    f"(and {holds('Inv')} {theory.step(action)} (not {self.kept_by_a_step(theory)}))"
+        breaks = f"(and {holds('Inv')} (not {self.kept_by_a_step(theory)}))"
+        denials |= {f"{action} keeps Inv": f"(and {theory.step(action)} {breaks})"
                     for action in theory.actions}
         expect("unsat", theory.declared, denials)
         bounds = {name.lower(): "any" for name, sort in self.constants.items() if sort == "Int"}
         return {"bounds": bounds, "counts": {"theorems": len(denials)},
                 "note": "checked by z3"}
 
-    def sampled_steps(self, theory: Theory, explorer: list[str]) -> Iterator[tuple[str, str, str]]:
-        """Transitions of the twin's: a name, that the two states are those, and the action."""
-        for config in self.spec.configs:
-            constants = graph.constants_of(explorer, config)
-            found = graph.from_twin(explorer, config)
-            random.Random(1).shuffle(found.steps)
-            for action in theory.actions:
-                for start, end, thread, _ in [it for it in found.steps if it[-1] == action][:SAMPLES]:
-                    facts = [f"(= {name} {constants[name].lower()})" for name in self.constants]
-                    facts += [f"(= mover {thread})",
-                              theory.is_in(theory.before, found.states[start], constants),
-                              theory.is_in(theory.after, found.states[end], constants)]
-                    yield f"{config.stem} {start} {action} {end}", joined("and", facts), action
+    def follow(self, explorer: list[str], config: Path) -> set[str]:
+        """Some transitions of the twin's keep Inv and are the solver's. Returns their actions."""
+        constants, found = graph.constants_of(explorer, config), graph.from_twin(explorer, config)
+        theory = Theory(self.spec, self.constants, constants)
+        random.Random(1).shuffle(found.steps)
+        steps = {}
+        for action in theory.actions:
+            for start, end, thread, _ in [it for it in found.steps if it[-1] == action][:SAMPLES]:
+                steps[f"{config.stem}: {action} from state {start} to {end}"] = joined("and", [
+                    f"(= mover {thread})", theory.step(action), theory.formula("Inv"),
+                    *(f"(= {name} {constants[name].lower()})" for name in self.constants),
+                    is_in(theory.before, found.states[start]), is_in(theory.after, found.states[end])])
+        expect("sat", theory.declared, steps)
+        return {step[-1] for step in found.steps}
 
     def premises(self, explorer: Callable[[], str]) -> Fields:
-        """The solver's steps include the twin's, and each wrong action spoils the induction."""
-        theory = Theory(self.spec, self.constants)
-        steps = list(self.sampled_steps(theory, self.spec.command(explorer())))
-        expect("unsat", theory.declared, {name: f"(and {states} (not {theory.step(action)}))"
-                                          for name, states, action in steps})
-        one_each = {action: states for _, states, action in steps}
-        expect("sat", f"{theory.declared} (assert {theory.formula('Inv')})",
-               {action: one_each.get(action, "false") for action in theory.actions})
-        few = " ".join(f"(<= {name} 2)" for name, sort in self.constants.items() if sort == "Int")
+        """Each action can be taken, as in the twin, and each wrong one spoils the induction."""
+        taken = set().union(*(self.follow(self.spec.command(explorer()), config)
+                              for config in self.spec.configs))
         for name, fault in self.spec.faults.items():
-            wrong = Theory(self.spec, self.constants, (fault.right, fault.wrong))
-            expect("sat", wrong.declared, {name: f"(and {few} {wrong.formula('Inv')} "
-                   f"{wrong.formula('Next')} (not {self.kept_by_a_step(wrong)}))"})
-        return {"counts": {"steps": len(steps), "wrong actions": len(self.spec.faults)}}
+            wrong = Theory(self.spec, self.constants, dict.fromkeys(self.constants, "2"),
+                           (fault.right, fault.wrong))
+            if untaken := set(wrong.actions) - taken:
+                raise Failed(f"no configuration takes {', '.join(sorted(untaken))}")
+            step = wrong.formula("Inv /\\ Next")
+            expect("sat", wrong.declared, {name: f"(and {step} (not {self.kept_by_a_step(wrong)}))"})
+        return {"counts": {"actions": len(taken), "wrong actions": len(self.spec.faults)}}
 
 
 PROOFS = {

@@ -7,7 +7,7 @@ from pathlib import Path
 from evidence import Failed
 
 COMMANDS = {
-    "z3": ["z3", "-in"],
+    "z3": ["z3", "-in", "-T:120"],  # with quantifiers, a wrong invariant may get no answer
     # Told that there are no quantifiers, it is twice as fast.
     "cvc5": ["cvc5", "--lang=smt2", "--incremental", "--force-logic=QF_UFDTLIA"],
 }

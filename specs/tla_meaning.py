@@ -64,6 +64,9 @@ def quantified(is_all: bool, over: Members | Range, body: Callable[[Value], str]
     def guarded(guard: str, item: Value) -> str:
         return joined("or" if is_all else "and", [negated(guard) if is_all else guard, body(item)])
 
+    if isinstance(over, Range) and over.low.is_literal and over.high.is_literal:
+        numbers = range(int(over.low.text), int(over.high.text) + 1)
+        over = Members([("true", literal(str(number))) for number in numbers])
     if isinstance(over, Members):
         return joined("and" if is_all else "or", [guarded(*member) for member in over.items])
     index = Term(f"i{next(NUMBERS)}", "Int")
@@ -209,6 +212,8 @@ def applied(operator: str, values: list[Value]) -> Value:
             return truth(joined("or", [negated(left.text), right.text]))
         case ("/\\" | "\\/", _):
             return truth(joined("and" if operator == "/\\" else "or", [it.text for it in values]))
+        case ("-", [left, right]) if left.is_literal and right.is_literal:
+            return literal(str(int(left.text) - int(right.text)))
         case ("+" | "-" | "<" | "<=" | ">" | ">=", [left, right]):
             return Term(f"({operator} {left.text} {right.text})",
                         "Int" if operator in "+-" else "Bool")

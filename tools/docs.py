@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 # Not bench/, which the tests do not build.
-COMPILED_FOLDERS = ("kernel", "check", "specs", "models", "proptests", "tsan", "docs")
+COMPILED_FOLDERS = ("kernel", "specs", "models", "proptests", "tsan", "docs")
 FENCED = re.compile(r"^[ \t]*```(\S*)[^\n]*\n(.*?)^[ \t]*```", re.MULTILINE | re.DOTALL)
 LINK = re.compile(r"\]\(([^)\s]+)[^)]*\)|^\[[^\]]+\]:\s+(\S+)|<img[^>]*\ssrc=\"([^\"]+)\"",
                   re.MULTILINE)

@@ -14,6 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 SCRIPTS = (ROOT / "run", ROOT / ".ci/run")
 LICENSED = (".hpp", ".cpp", ".py", ".sh", ".cmake")
+OPTIONAL = ("folly", "taskflow", "stdexec_scheduler")  # compiled where that library is installed
 FORMAT_VERSION = 14  # others lay out a few of the files differently
 
 Job = tuple[str, list[str]]  # a title and a command
@@ -96,9 +97,8 @@ def main() -> None:
     if not files:
         sys.exit(f"lint: the project has no file under {' '.join(sys.argv[2:])}")
     jobs, uncompiled = tidy_jobs(build, {file for file in files if file.suffix == ".cpp"})
-    # A benchmark of an optional peer has a target only where that peer is installed.
     problems = [f"{file}: no target compiles it, so clang-tidy cannot check it"
-                for file in sorted(uncompiled) if not file.is_relative_to(ROOT / "bench")]
+                for file in sorted(uncompiled) if file.stem not in OPTIONAL]
     problems += [f"{file}: no SPDX line" for file in files if file.suffix in LICENSED
                  and "SPDX-License-Identifier: MIT" not in file.read_text()[:200]]
     workers = int(os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or os.cpu_count() or 1)

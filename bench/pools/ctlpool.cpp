@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
 // The public ThreadPool, as users get it.
-#include <ctlpool/compose.hpp>
+#include <ctlpool/ctlpool.hpp>
 
-#include "../fork_join.hpp"
 #include "../workloads.hpp"
 
 namespace {
@@ -32,17 +31,6 @@ class Adapter {
   ctlpool::ThreadPool pool_;
 };
 
-struct ForkJoin {
-  void enter(const std::function<void()>& body) { pool.submit(body).get(); }
-  ctlpool::TaskGroup group() { return ctlpool::TaskGroup(pool); }
-  template <class F>
-  void loop(std::size_t count, F body) {
-    ctlpool::parallel_for(pool, std::size_t{0}, count, body);
-  }
-
-  ctlpool::ThreadPool pool{ctlpool::presets::fixed(2)};
-};
-
 bool add_own_workloads() {
   bench::add("cached", [] {
     Adapter pool(ctlpool::presets::cached());
@@ -59,7 +47,7 @@ bool add_own_workloads() {
   return true;
 }
 
-const bool added = bench::add_workloads<Adapter>() && bench::add_busy_workloads<Adapter>() &&
-                   add_own_workloads() && bench::add_fork_join_workloads<ForkJoin>();
+const bool added =
+    bench::add_workloads<Adapter>() && bench::add_busy_workloads<Adapter>() && add_own_workloads();
 
 }  // namespace

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <oneapi/tbb/global_control.h>
-#include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
-#include <oneapi/tbb/task_group.h>
 
-#include "../fork_join.hpp"
 #include "../workloads.hpp"
 
 namespace {
@@ -33,18 +30,6 @@ class Adapter {
   tbb::task_arena arena_;
 };
 
-/// The caller is one of the two threads.
-struct ForkJoin {
-  void enter(const std::function<void()>& body) { arena.execute(body); }
-  static tbb::task_group group() { return {}; }
-  template <class F>
-  static void loop(std::size_t count, F body) {
-    tbb::parallel_for(std::size_t{0}, count, body);
-  }
-
-  tbb::task_arena arena{2};
-};
-
-const bool added = bench::add_workloads<Adapter>() && bench::add_fork_join_workloads<ForkJoin>();
+const bool added = bench::add_workloads<Adapter>();
 
 }  // namespace

@@ -20,9 +20,21 @@ add_example(overload "max_size 8 is unreachable[^\n]*\ntimed out[^\n]*\n7\nrun b
 add_example(timers "42 true")
 add_example(coroutine "on a worker\nthe pool is shut down")
 add_example(compose "27 9801")
+add_example(pipeline "one\ntwo\nthree")
+add_example(retry "fetched at attempt 3\nfetched at attempt 3")
 add_example(http_server "200 503" PkgConfig::httplib)
 add_example(pinned_threads "indexer-1 on 1 CPU at nice 19")
 add_example(prometheus "# HELP.*\nctlpool_completed_total 100[.0]*\n.*" prometheus-cpp::core)
+
+# No distribution has stdexec. It is found where CMAKE_PREFIX_PATH leads to a checkout of it.
+find_path(STDEXEC_INCLUDE stdexec/execution.hpp)
+if(STDEXEC_INCLUDE)
+  add_example(stdexec_scheduler "42\nstopped")
+  target_include_directories(example_stdexec_scheduler SYSTEM PRIVATE "${STDEXEC_INCLUDE}")
+else()
+  add_test(NAME example.stdexec_scheduler COMMAND sh -c "echo skipped: no stdexec; exit 77")
+  set_tests_properties(example.stdexec_scheduler PROPERTIES LABELS example SKIP_RETURN_CODE 77)
+endif()
 
 add_test(NAME example.tables_match_the_kernel
          COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/check_tables.py"

@@ -5,7 +5,8 @@
 
 using namespace ctlpool;
 
-/// The least that a coroutine can return. ctlpool works with any coroutine type, and has none.
+/// resume_on works in a coroutine of any type, such as this one that nobody can wait for. With
+/// <ctlpool/compose.hpp>, a coroutine may return a Future instead.
 struct Detached {
   struct promise_type {
     Detached get_return_object() { return {}; }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Everything in ctlpool.
+// The pools, their futures and their options. compose.hpp adds the rest.
 #pragma once
 
 #include "core/lifecycle.hpp"

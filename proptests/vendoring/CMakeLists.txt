@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: MIT
 # The trials build these sources themselves, outside the checkout. Lint finds them here.
-add_library(ctlpool_trial_sources OBJECT EXCLUDE_FROM_ALL
-            first_task.cpp baseline_task.cpp core_only.cpp)
+add_library(ctlpool_trial_sources OBJECT EXCLUDE_FROM_ALL first_task.cpp core_only.cpp)
 target_include_directories(ctlpool_trial_sources PRIVATE "${PROJECT_SOURCE_DIR}/docs/examples")
 target_link_libraries(ctlpool_trial_sources PRIVATE ctlpool::ctlpool)
 set_target_properties(ctlpool_trial_sources PROPERTIES UNITY_BUILD OFF)
@@ -19,7 +18,7 @@ target_compile_options(ctlpool_no_exceptions PRIVATE -fno-exceptions -fno-rtti)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 set(relacy "FOUND_RELACY=${CMAKE_BINARY_DIR}/ctlpool_relacy/relacy")
 foreach(script routes.py single_header.py headers.py own_kernel.py package_managers.py
-               relacy_version.py workflow.py)
+               relacy_version.py workflow.py wrong_calls.py)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
   file(STRINGS ${script} methods REGEX "def test_")
   list(TRANSFORM methods REPLACE ".*def test_([a-z_]+).*" "\\1")

@@ -14,7 +14,8 @@ MAY_INCLUDE = {"core": {"core", "os"}, "os": {"core", "os"}, "base": LOWER,
                "task": LOWER | {"task"}, "queues": LOWER | {"queues"},
                "pool": LOWER | {"task", "queues", "pool"},
                "exec": LOWER | {"task", "queues", "pool", "exec"},
-               "compose": LOWER | {"task", "pool", "exec", "compose"}, "adapters": {"exec"},
+               "compose": LOWER | {"task", "queues", "pool", "exec", "compose"},
+               "adapters": {"exec"},
                "ctlpool": {"core", "exec", "compose", "ctlpool"}}
 
 ONE_COMPILER = re.compile(r"\b(?:gnu|clang|msvc)::|\bno_unique_address|\basm\b|\b_Pragma"

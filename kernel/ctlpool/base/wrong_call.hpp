@@ -12,7 +12,7 @@ inline constexpr bool is_right_call = false;
 struct WrongCall {
   template <class T>
   operator T() const;
-  [[nodiscard]] WrongCall get() const;
+  WrongCall get();
 };
 
 }  // namespace ctlpool::detail

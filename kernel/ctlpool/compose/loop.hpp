@@ -46,30 +46,62 @@ class Loop {
   void run(std::uint64_t size, std::uint64_t weight, const Body& body) {
     group_.require_open(inside_.enclosing());
     require_stack<Sync>(inside_.depth() - 1);
-    if (size < least_timed) return share_out(0, size, body);
+    if (size < least_timed) return share_out(0, size, Bites::fine, body);
     // Sharing costs more than a short loop takes. This is a guess from the same loop's last time,
     // and in case it is wrong the clock is read often, from the first iteration on.
-    static Counter was_short;
-    TimePoint now = Sync::now();
-    const TimePoint end_of_short = now + short_loop;
+    static History history;
+    const TimePoint start = Sync::now();
+    const Duration short_loop = history.short_loop_at(start);
+    const bool was_short = history.took_less_than(short_loop);
     const std::uint64_t longest =
-        (std::max)({std::uint64_t{1}, longest_unwatched / weight, size / 64});
+        (std::max)({std::uint64_t{1}, longest_unwatched / weight, size / 16});
+    TimePoint now = start;
     std::uint64_t done = 0;
-    for (std::uint64_t step = 1; was_short.get() != 0 && done != size && now < end_of_short;) {
+    for (std::uint64_t step = 1; was_short && done != size && now - start < short_loop;) {
       const std::uint64_t first = std::exchange(done, done + (std::min)(step, size - done));
       body(first, done);
       step = (std::min)(16 * step, longest);
       now = Sync::now();
     }
-    share_out(done, size, body);
-    const bool is_short = (done == size ? now : Sync::now()) < end_of_short;
-    if (is_short != (was_short.get() != 0)) was_short.set(is_short);
+    if (done != size) {
+      const bool is_brief = !was_short && history.took_less_than(brief_loop);
+      share_out(done, size, is_brief ? Bites::eighths : Bites::fine, body);
+      now = Sync::now();
+    }
+    history.note(start, now);
   }
 
  private:
   static constexpr std::uint64_t least_timed = 256;
   static constexpr std::uint64_t longest_unwatched = 192;
-  static constexpr std::chrono::microseconds short_loop{20};
+  static constexpr std::chrono::microseconds brief_loop{100};
+
+  /// Fine ones balance best, but taking them would be much of a brief loop.
+  enum class Bites : std::uint8_t { fine, eighths };
+
+  /// Of one loop in the user's source, the last time that it ran.
+  class History {
+   public:
+    [[nodiscard]] bool took_less_than(Duration limit) const noexcept {
+      const std::chrono::nanoseconds took(nanoseconds_.get());
+      return took.count() != 0 && took < limit;
+    }
+
+    /// Right after the last time its helpers are still spinning, and need no waking.
+    [[nodiscard]] Duration short_loop_at(TimePoint now) const noexcept {
+      const bool finds_them_awake = ticks(now) - ended_.get() < 5000;
+      return std::chrono::microseconds(finds_them_awake ? 3 : 20);
+    }
+
+    void note(TimePoint start, TimePoint end) noexcept {
+      nanoseconds_.set(1 + ticks(end) - ticks(start));
+      ended_.set(ticks(end));
+    }
+
+   private:
+    Counter nanoseconds_;  // 0 until it has run
+    Counter ended_;
+  };
 
   struct alignas(Sync::cache_line) Slice {
     typename Sync::template Atomic<std::uint64_t> taken{0};
@@ -84,7 +116,7 @@ class Loop {
   }
 
   template <class Body>
-  void share_out(std::uint64_t first, std::uint64_t last, const Body& body) {
+  void share_out(std::uint64_t first, std::uint64_t last, Bites bites, const Body& body) {
     if (first == last) return;
     const Shares shares(last - first, wanted_threads());
     const auto slices = std::make_unique<Slice[]>(static_cast<std::size_t>(shares.count));
@@ -93,7 +125,7 @@ class Loop {
       for (std::uint64_t turn = own; turn != own + shares.count; ++turn) {
         const std::uint64_t at = turn % shares.count;
         eat(slices[static_cast<std::size_t>(at)], first + shares.start(at),
-            first + shares.start(at + 1), shared, body);
+            first + shares.start(at + 1), bites, shared, body);
       }
     };
     const std::exception_ptr error = capture([&] {
@@ -108,12 +140,14 @@ class Loop {
   }
 
   template <class Body>
-  static void eat(Slice& slice, std::uint64_t first, std::uint64_t last, const Group<Sync>& shared,
-                  const Body& body) {
+  static void eat(Slice& slice, std::uint64_t first, std::uint64_t last, Bites bites,
+                  const Group<Sync>& shared, const Body& body) {
     const std::uint64_t length = last - first;
     std::uint64_t taken = slice.taken.load();
     while (taken != length && !shared.is_cancelled()) {
-      const std::uint64_t bite = 1 + (std::min)(length / 64, (length - taken) / 8);
+      const std::uint64_t bite = bites == Bites::eighths
+                                     ? (std::min)(1 + (length - 1) / 8, length - taken)
+                                     : 1 + (std::min)(length / 64, (length - taken) / 8);
       if (!slice.taken.compare_exchange_strong(taken, taken + bite)) continue;
       body(first + taken, first + taken + bite);
       taken = slice.taken.load();

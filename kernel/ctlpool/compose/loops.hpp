@@ -236,6 +236,12 @@ template <class Sync, class Range, class T, class Map, class Combine>
                   "ctlpool: a parallel loop needs two integers, or a range that can be reread. "
                   "Copy this one into a std::vector");
     return initial;
+  } else if constexpr (!detail::Reduces<T, Map, Combine,
+                                        std::iter_reference_t<detail::IteratorOf<Range>>>) {
+    static_assert(detail::is_right_call<T>,
+                  "ctlpool: parallel_reduce needs map(element) and then combine(a, b), each of "
+                  "which gives the type of the initial value");
+    return initial;
   } else {
     return detail::reduce_in(pool, detail::Elements(range), std::move(initial), map, combine);
   }

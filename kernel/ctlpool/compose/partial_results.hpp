@@ -20,21 +20,12 @@ class PartialResults {
   /// Of the leaves from `first` up to `last`. Any thread may add any that no other adds.
   template <class Leaf, class Combine>
   void add(std::size_t first, std::size_t last, const Leaf& leaf, Combine& combine) {
-    for (std::size_t at = first; at != last; ++at) {
-      keep(at, leaf(at));
-      // The subtree that starts at `start` has its result there.
-      std::size_t start = at;
-      for (std::size_t width = 1; width < leaves_; width *= 2) {
-        const std::size_t left = start & ~width;
-        const std::size_t right = left + width;
-        if (right >= leaves_) continue;
-        // No other thread has a part in a subtree that is within this call's leaves.
-        const bool is_own = left >= first && right + width <= last;
-        if (is_own ? start == left : !places_[right].has_half.exchange(true)) break;
-        T earlier = take(left);
-        keep(left, combine(std::move(earlier), take(right)));
-        start = left;
-      }
+    for (std::size_t at = first, width = 1; at < last; at += width) {
+      // A subtree within this call's leaves needs no places, if its halves fit on the stack.
+      width = 1;
+      while (!is_boxed && at % (2 * width) == 0 && at + 2 * width <= last) width *= 2;
+      keep(at, subtree(at, width, leaf, combine));
+      join_upwards(at, width, combine);
     }
   }
 
@@ -52,6 +43,27 @@ class PartialResults {
     /// For the two subtrees that meet here: whether one of them is done.
     typename Sync::template Atomic<bool> has_half{false};
   };
+
+  template <class Leaf, class Combine>
+  static T subtree(std::size_t start, std::size_t width, const Leaf& leaf, Combine& combine) {
+    if (width == 1) return leaf(start);
+    T earlier = subtree(start, width / 2, leaf, combine);
+    return combine(std::move(earlier), subtree(start + width / 2, width / 2, leaf, combine));
+  }
+
+  /// The subtree that begins at `start` has its result there.
+  template <class Combine>
+  void join_upwards(std::size_t start, std::size_t width, Combine& combine) {
+    for (; width < leaves_; width *= 2) {
+      const std::size_t left = start & ~width;
+      const std::size_t right = left + width;
+      if (right >= leaves_) continue;
+      if (!places_[right].has_half.exchange(true)) return;
+      T earlier = take(left);
+      keep(left, combine(std::move(earlier), take(right)));
+      start = left;
+    }
+  }
 
   void keep(std::size_t at, T result) {
     if constexpr (is_boxed) {

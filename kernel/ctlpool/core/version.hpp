@@ -2,4 +2,4 @@
 #pragma once
 
 /// major * 10000 + minor * 100 + patch. Every package of ctlpool reads its version from this line.
-#define CTLPOOL_VERSION 200
+#define CTLPOOL_VERSION 300
