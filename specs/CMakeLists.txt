@@ -34,14 +34,16 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
 endif()
 add_dependencies(checks ctlpool_explore_counted)
 
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+set(python ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR})
+
 # add_spec_check(KIND.NAME LABELS COMMAND...)
 function(add_spec_check name labels)
-  add_test(NAME ${name} COMMAND ${ARGN})
+  add_test(NAME ${name} COMMAND ${python}/reuse.py ${CMAKE_CURRENT_BINARY_DIR}/passed ${name} ${ARGN})
   set_tests_properties(${name} PROPERTIES LABELS "${labels}" TIMEOUT 900 SKIP_RETURN_CODE 77)
 endfunction()
 
 set(explore $<TARGET_FILE:ctlpool_explore>)
-set(python python3 -B ${CMAKE_CURRENT_SOURCE_DIR})
 set(tlc ${python}/tlc.py)
 set(prove ${python}/prove.py)
 

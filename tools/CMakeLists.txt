@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-foreach(subject evidence run reach checkout genmc mutations lint docs walk_through)
+foreach(subject evidence run reuse reach checkout genmc mutations lint docs walk_through)
   add_test(NAME selftest.${subject}_script
            COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/test_${subject}.py")
   set_tests_properties(selftest.${subject}_script PROPERTIES LABELS selftest TIMEOUT 300)

@@ -28,12 +28,17 @@ class Mutant:
     name: str
     edits: list[Edit]
     mistake: str
-    model: str
+    model: str = ""
+    test: str = ""
     promise: str = ""
     reason: str = ""
     survives: str = ""
     preemptions: int = 2
     alone: bool = False
+
+    @property
+    def check(self) -> str:
+        return f"model.{self.model}" if self.model else f"property.{self.test}"
 
 
 def parse(name: str, table: dict[str, Any]) -> Mutant:
@@ -45,6 +50,8 @@ def parse(name: str, table: dict[str, Any]) -> Mutant:
     mutant = Mutant(name, edits, **fields)
     if bool(mutant.promise and mutant.reason) == bool(mutant.survives):
         raise ValueError("it needs either 'promise' and 'reason', or 'survives'")
+    if bool(mutant.model) == bool(mutant.test):
+        raise ValueError("it needs either 'model' or 'test'")
     return mutant
 
 

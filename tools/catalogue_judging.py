@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
-"""Decides whether a mutant is caught by its model, for its reason."""
+"""Decides whether a mutant is caught by its model or its test, for its reason."""
 
+import os
+import subprocess
 import time
 from pathlib import Path
 
@@ -33,7 +35,7 @@ def require_clean_pass(mutant: Mutant, switched: Path) -> None:
 
 
 def conclusion(mutant: Mutant, example: Fields | None) -> str:
-    check = f"model.{mutant.model}"
+    check = mutant.check
     if example is None:
         if not mutant.survives:
             raise Problem(f"It survives {check} within {mutant.preemptions} preemptions.")
@@ -47,27 +49,47 @@ def conclusion(mutant: Mutant, example: Fields | None) -> str:
     return f"Caught by {check}."
 
 
+def by_model(mutant: Mutant, toolchain: Toolchain, switched: Path, alone: bool,
+             entry: Fields) -> str:
+    require_clean_pass(mutant, switched)
+    program = switched
+    if alone or mutant.alone:
+        program = build_alone(mutant, toolchain, switched.parent / "alone" / mutant.name)
+    chosen = variables(mutant) | {"CTLPOOL_MUTANT": mutant.name}
+    [result], output = run_models(program, mutant.model, mutant.preemptions, **chosen)
+    settings = " ".join(f"{name}={value}" for name, value in chosen.items())
+    print("\n" + output.replace("Replay: ", f"Replay: {settings} "))
+    entry |= {"bounds": result["bounds"], "counts": {"executions": result["counts"]["executions"]}}
+    example = result.get("counterexample")
+    if example:
+        entry["counterexample"] = example | {"replay": f"./run verify mutant.{mutant.name}"}
+    return conclusion(mutant, example)
+
+
+def by_test(mutant: Mutant, tests: Path) -> str:
+    clean, planted = (subprocess.run([tests, f"[{mutant.test}]"], text=True, capture_output=True,
+                                     env=os.environ | {"CTLPOOL_MUTANT": name})
+                      for name in ("", mutant.name))
+    if clean.returncode != 0:
+        raise Problem(f"{mutant.check} fails with no mutant planted:\n{clean.stdout}")
+    print(planted.stdout)
+    if planted.returncode == 0:
+        raise Problem(f"It survives {mutant.check}.")
+    if mutant.reason not in planted.stdout:
+        raise Problem(f"{mutant.check} fails for another reason. Expected: {mutant.reason}.")
+    return f"Caught by {mutant.check}."
+
+
 def judge(mutant: Mutant, toolchain: Toolchain, switched: Path, alone: bool) -> Fields:
     """Prints what happens, and returns it as evidence."""
     start = time.monotonic()
     entry: Fields = {"kind": "mutant", "name": mutant.name, "bounds": {}, "counts": {},
-                     "promises": [mutant.promise], "check": f"model.{mutant.model}"}
+                     "promises": [mutant.promise], "check": mutant.check}
     try:
         print_edits(mutant, toolchain.kernel)
-        require_clean_pass(mutant, switched)
-        program = switched
-        if alone or mutant.alone:
-            program = build_alone(mutant, toolchain, switched.parent / "alone" / mutant.name)
-        chosen = variables(mutant) | {"CTLPOOL_MUTANT": mutant.name}
-        [result], output = run_models(program, mutant.model, mutant.preemptions, **chosen)
-        settings = " ".join(f"{name}={value}" for name, value in chosen.items())
-        print("\n" + output.replace("Replay: ", f"Replay: {settings} "))
-        entry |= {"bounds": result["bounds"],
-                  "counts": {"executions": result["counts"]["executions"]}}
-        example = result.get("counterexample")
-        if example:
-            entry["counterexample"] = example | {"replay": f"./run verify mutant.{mutant.name}"}
-        verdict, words = "pass", conclusion(mutant, example)
+        words = (by_test(mutant, switched.with_name("switched_tests")) if mutant.test
+                 else by_model(mutant, toolchain, switched, alone, entry))
+        verdict = "pass"
     except Problem as problem:
         verdict, words = "fail", str(problem)
     print(f"{verdict}: {words}")

@@ -23,7 +23,7 @@ def list_mutants(mutants: dict[str, Mutant], arguments: argparse.Namespace) -> b
         except Problem as problem:
             where, all_apply = f"STALE. {problem}", False
         outcome = "survives" if mutant.survives else f"breaks {mutant.promise} in"
-        print(f"{mutant.name} {outcome} model.{mutant.model}\n"
+        print(f"{mutant.name} {outcome} {mutant.check}\n"
               f"    {one_line(mutant.mistake)}\n    {where}")
     return all_apply
 

@@ -17,7 +17,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-REPEATABLE = ("model", "refinement", "check")  # the others run on real threads
+REPEATABLE = ("model", "refinement", "weak", "check")  # the others run on real threads
 LABELS = f"^({'|'.join(REPEATABLE)}|property|tsan)$"
 # What ./run verify sets for its own checks.
 NOT_INHERITED = ("CTLPOOL_DEEP", "CTLPOOL_EVIDENCE_DIR", "LLVM_PROFILE_FILE")

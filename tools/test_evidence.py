@@ -103,9 +103,13 @@ class ScreenTest(unittest.TestCase):
         spec = claim(kind="spec", counts={"transitions": 9})
         proof = claim(kind="proof", bounds={"workers": "any"})
         self.assertRegex(self.row(spec, proof, claim(), claim(bounds={"preemptions": 4})),
-                         "^proved for any .* / checked by 2 models, within 2 to 4 preemptions")
+                         "^proved, with no bound / checked by 2 models, within 2 to 4 preemptions")
         self.assertRegex(self.row(spec, proof | {"verdict": "skipped"}), "^checked in 1 .* / -$")
         self.assertEqual(self.row(claim(kind="proof"), claim(promises=["Drains"])), "- / -")
+
+    def test_a_promise_that_is_proved_only_at_rest_says_so(self) -> None:
+        proof = claim(kind="proof", bounds={"workers": "any"}, promises=["Terminates"])
+        self.assertRegex(verdict.promise_row("Terminates", [proof])[1], "^proved at rest")
 
     def test_a_promise_that_no_model_states_rests_on_refinement(self) -> None:
         followed = claim(kind="refinement")

@@ -13,7 +13,11 @@ from reports.summaries import reason
 
 WIDTH = 100
 MOST_FAILURES = 3
-MOST_LINES = 5  # of one failure
+MOST_LINES = 4  # of one failure
+# Promises that something will happen. The proofs show only that nothing is left undone at rest.
+AT_REST = ("NoStranding", "GrowsFirst", "Terminates", "FuturesResolve", "Watched", "TimersEnd",
+           "FindsRoom", "SeesIdle", "ToldOnce", "WaitEnds")
+LEGEND = "At rest: true whenever nothing more can happen. That the pool comes to rest is not proved."
 
 
 def of_kind(kind: str, checks: list[Check]) -> list[Check]:
@@ -49,11 +53,11 @@ def promise_row(promise: str, checks: list[Check]) -> list[str]:
             return [promise, f"BROKEN in {full_name(check)}", ""]
     holding = [check for check in passed(about) if not caught_a_bug(check)]
     specs, models = explorations(holding), of_kind("model", holding)
-    protocol = "-"
+    protocol, when = "-", " at rest" * (promise in AT_REST)
     if any("any" in check["bounds"].values() for check in of_kind("proof", holding)):
-        protocol = "proved for any number of threads"
+        protocol = f"proved{' for grants' if promise == 'WithinMax' else when}, with no bound"
     elif specs:
-        protocol = f"checked in {len(specs)} small configurations"
+        protocol = f"checked{when} in {len(specs)} small cases"
     headers = "-"
     if models:
         headers = f"checked by {len(models)} models, {within(models)}"
@@ -94,7 +98,9 @@ def kind_rows(checks: list[Check]) -> Iterator[list[str]]:
     for kind, group in groupby(checks, key=lambda check: str(check["kind"])):
         members = list(group)
         good = passed(members)
-        yield [kind, f"{len(good)} of {len(members)}", extent(kind, good) if good else ""]
+        reused = sum(check.get("reused", False) for check in good)
+        words = [extent(kind, good) if good else "", f"{reused} reused, unchanged" * bool(reused)]
+        yield [kind, f"{len(good)} of {len(members)}", "; ".join(filter(None, words))]
 
 
 def skipped_lines(checks: list[Check]) -> Iterator[str]:
@@ -138,5 +144,5 @@ def screen(checks: list[Check], command: str) -> str:
     promises = [["Promise", "The protocol", "These headers"],
                 *(promise_row(promise, checks) for promise in PROMISES)]
     kinds = [["Kind", "Passed", "Covered"], *kind_rows(checks)]
-    return "\n".join([*columns(promises), "", *columns(kinds), "", *skipped_lines(checks),
+    return "\n".join([*columns(promises), LEGEND, "", *columns(kinds), "", *skipped_lines(checks),
                       *failure_lines(checks, command)])

@@ -32,9 +32,10 @@ struct Scheduler {
     Operation<Receiver> connect(Receiver receiver) const {
       return {pool, std::move(receiver)};
     }
-    auto get_env() const noexcept {
-      return ex::prop{ex::get_completion_scheduler<ex::set_value_t>, Scheduler{pool}};
+    Scheduler query(ex::get_completion_scheduler_t<ex::set_value_t> /*query*/) const noexcept {
+      return {pool};
     }
+    const Sender& get_env() const noexcept { return *this; }
 
     ctlpool::ThreadPool* pool;
   };

@@ -33,6 +33,19 @@ add_custom_command(OUTPUT "${switched}"
 add_custom_target(ctlpool_mutants ALL DEPENDS "${switched}")
 add_dependencies(checks ctlpool_mutants)
 
+# The Asio adapter is not on the seam, so its tests judge its mutants. They use the same copy.
+find_package(Catch2 REQUIRED)
+find_package(rapidcheck REQUIRED)
+set(asio_tests "${PROJECT_SOURCE_DIR}/proptests/compose/asio.cpp")
+add_executable(switched_tests "${asio_tests}")
+target_include_directories(switched_tests PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/kernel"
+                                                  "${PROJECT_SOURCE_DIR}/proptests")
+target_link_libraries(switched_tests PRIVATE Catch2::Catch2WithMain rapidcheck Threads::Threads)
+target_compile_options(switched_tests PRIVATE -w -O0)
+set_target_properties(switched_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+add_dependencies(switched_tests ctlpool_mutants)
+add_dependencies(checks switched_tests)
+
 # add_script_test(NAME LABELS SCRIPT ARGUMENTS...)
 function(add_script_test name labels script)
   add_test(NAME ${name} COMMAND ${python} "${tools}/${script}" ${ARGN})

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
 // The caller of invoke_any or invoke_all decides, cancels the rest and leaves, as tasks finish.
+#include <optional>
+#include <stop_token>
+
 #include "trial.hpp"
 
 namespace ctlpool::model::invoke_against_finish {
@@ -46,6 +49,21 @@ void none_returns() {
   trial.finish();
 }
 
+/// The first task runs until it is asked to stop, which frees the only worker.
+void frees_worker() {
+  Trial trial({.core_size = 1});
+  Gate stopped;
+  const auto open = [&] { stopped.open(); };
+  std::optional<std::stop_callback<decltype(open)>> on_stop;
+  const auto task = [&](const std::stop_token& stop) {
+    expect(!on_stop, "OneFate: a task started after its batch had timed out");
+    on_stop.emplace(stop, open);
+    stopped.wait();
+  };
+  (void)trial->invoke_all(std::array{task, task}, 1s);
+  trial.finish();
+}
+
 constexpr const char* promises = "FuturesResolve OneFate";
 
 const Model any_model({"invoke_against_finish.any", promises, {.preemptions = 3}},
@@ -58,5 +76,9 @@ const Model all_model({"invoke_against_finish.all", promises, {.preemptions = 4,
                       all);
 const Model none_returns_model({"invoke_against_finish.none_returns", promises, {.preemptions = 3}},
                                none_returns);
+const Model frees_worker_model({"invoke_against_finish.frees_worker",
+                                promises,
+                                {.preemptions = 2, .time_passes = true}},
+                               frees_worker);
 
 }  // namespace ctlpool::model::invoke_against_finish

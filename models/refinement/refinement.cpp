@@ -145,7 +145,9 @@ class RefinementObserver final : public Observer {
   }
 
   [[nodiscard]] Counts counts() const override { return {{"traces", traces_}, {"steps", steps_}}; }
-  [[nodiscard]] const char* promises() const override { return "StateRises CountExact WithinMax"; }
+  [[nodiscard]] const char* promises() const override {
+    return "StateRises CountExact WithinMax HasCause";
+  }
 
  private:
   static void fail_on(const PoolTracker::Objection& objection) {

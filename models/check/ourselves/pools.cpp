@@ -49,7 +49,9 @@ SCENARIO(submits_under_faults, 2, "OneFate NoStranding FuturesResolve") {
   std::atomic<int> runs = 0;
   int accepted = 0;
   try {
-    ThreadPool pool(sized(2));
+    Options options = sized(2);
+    options.idle_spin = 0s;  // a spin allocates nothing, and other scenarios have it
+    ThreadPool pool(options);
     pool.execute([&] { ++runs; });
     ++accepted;
     const Future<void> second = pool.submit([&] { ++runs; });
