@@ -87,7 +87,7 @@ def judge(mutant: Mutant, toolchain: Toolchain, switched: Path, alone: bool) -> 
                      "promises": [mutant.promise], "check": mutant.check}
     try:
         print_edits(mutant, toolchain.kernel)
-        words = (by_test(mutant, switched.with_name("switched_tests")) if mutant.test
+        words = (by_test(mutant, switched) if mutant.test
                  else by_model(mutant, toolchain, switched, alone, entry))
         verdict = "pass"
     except Problem as problem:

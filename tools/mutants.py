@@ -29,7 +29,8 @@ def list_mutants(mutants: dict[str, Mutant], arguments: argparse.Namespace) -> b
 
 
 def name_tests(mutants: dict[str, Mutant], _: argparse.Namespace) -> bool:
-    print(";".join(f"selftest.survivor.{name}" if mutant.survives else f"mutant.{name}"
+    print(";".join(f"{'selftest.survivor' if mutant.survives else 'mutant'}.{name} "
+                   f"{'switched_tests' if mutant.test else 'switched_models'}"
                    for name, mutant in mutants.items()))
     return True
 
@@ -62,7 +63,7 @@ def main() -> None:
                          help="the folder that holds ctlpool/")
     command.set_defaults(action=list_mutants)
 
-    command = commands.add_parser("tests", help="for CMake: name the tests")
+    command = commands.add_parser("tests", help="for CMake: name each test and its program")
     command.set_defaults(action=name_tests)
 
     for action, purpose in ((build, "build the switched copy"), (check, "check one mutant")):

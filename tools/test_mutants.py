@@ -53,9 +53,9 @@ class Verdicts(unittest.TestCase):
         self.expect_failure(replace(CAUGHT, model="large_counts.gone"), "no model is named")
 
     def test_a_test_must_fail_for_the_reason(self) -> None:
-        tested = MUTANTS["asio_throw_drops_posted"]
-        self.expect_failure(replace(tested, name="unplanted"), "It survives property.asio")
-        self.expect_failure(replace(tested, reason="deadlock"), "for another reason")
+        tested, tests = MUTANTS["asio_throw_drops_posted"], SWITCHED.with_name("switched_tests")
+        self.expect_failure(replace(tested, name="unplanted"), "It survives property.asio", tests)
+        self.expect_failure(replace(tested, reason="deadlock"), "for another reason", tests)
 
     def test_a_listed_survivor_must_survive(self) -> None:
         self.expect_failure(replace(CAUGHT, survives="Unseen."), "listed as a survivor")

@@ -56,9 +56,9 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${catalogue})
 execute_process(COMMAND ${python} "${tools}/mutants.py" tests OUTPUT_VARIABLE tests
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 foreach(test IN LISTS tests)
-  string(REGEX MATCH "^[a-z]+" label ${test})
-  string(REGEX MATCH "[^.]+$" name ${test})
-  add_script_test(${test} ${label} mutants.py check "${toolchain}" "${switched}" ${name})
+  string(REGEX MATCH "^(([a-z]+).*\\.([^.]+)) (.+)$" parts "${test}")
+  add_script_test(${CMAKE_MATCH_1} ${CMAKE_MATCH_2} mutants.py check "${toolchain}"
+                  "${CMAKE_CURRENT_BINARY_DIR}/${CMAKE_MATCH_4}" ${CMAKE_MATCH_3})
 endforeach()
 
 add_script_test(mutant.spec mutant mutate_spec.py "${CMAKE_CURRENT_BINARY_DIR}/spec"

@@ -13,7 +13,7 @@ using ctlpool::detail::capture;
 
 /// A group whose next tasks go through its feed.
 struct Fed {
-  Fed() {
+  explicit Fed(std::size_t workers = 1) : trial({.core_size = workers}, Spec::does_not_cover) {
     set_up([&] {
       for (std::size_t task = 0; task != ModelSync::block_cells; ++task) group->run([] {});
     });
@@ -30,7 +30,7 @@ struct Fed {
     trial.finish();
   }
 
-  Trial trial{{.core_size = 1}, Spec::does_not_cover};
+  Trial trial;
   std::array<Guarded<unsigned>, 3> runs;
   std::optional<BasicTaskGroup<ModelSync>> group{std::in_place, *trial};
 };
@@ -40,6 +40,31 @@ void leaving() {
   for (std::size_t task = 0; task != 3; ++task) fed.add(task);
   fed.group->wait();
   expect(fed.total() == 3, "GroupWaits: a wait left a task behind");
+  fed.finish();
+}
+
+/// The pool has just shrunk, so its maker is content with two readers that may both be leaving.
+void both_leaving() {
+  Fed fed(2);
+  std::array<Gate, 2> started;
+  std::array<Gate, 2> ended;
+  Gate may_end;
+  set_up([&] {
+    for (std::size_t reader = 0; reader != 2; ++reader) {
+      fed.group->run([&, reader] {
+        started.at(reader).open();
+        may_end.wait();
+        ended.at(reader).open();
+      });
+      started.at(reader).wait();
+    }
+    fed.trial->set_core_size(1);
+  });
+  may_end.open();
+  for (Gate& one : ended) one.wait();
+  fed.add(0);
+  wind_down([&] { fed.group->wait(); });
+  expect(fed.total() == 1, "GroupWaits: a wait left a task behind");
   fed.finish();
 }
 
@@ -73,6 +98,8 @@ void cancelling() {
 constexpr const char* promises = "GroupWaits SeesFailure";
 
 const Model leaving_model({"feed_against_reader.leaving", promises, {.preemptions = 2}}, leaving);
+const Model both_model({"feed_against_reader.both_leaving", promises, {.preemptions = 2}},
+                       both_leaving);
 const Model stopping_model({"feed_against_reader.stopping", promises, {.preemptions = 2}},
                            stopping);
 const Model cancelling_model({"feed_against_reader.cancelling", promises, {.preemptions = 1}},

@@ -66,9 +66,9 @@ void inside_run() {
     const Joined joined = group->join();
     goes_on.open();
     joined.get();
+    relying_on("GroupWaits", [&] { expect(runs.read() == 1, "a join left a task behind"); });
     group.reset();
   }
-  relying_on("GroupWaits", [&] { expect(runs.read() == 1, "a join left a task behind"); });
   trial.finish();
 }
 

@@ -19,6 +19,7 @@ void timed(bool is_due) {
   race(Actor("producer", [&] { is_set = promise.set_value(1); }), Actor("waiter", [&] {
          const bool has_timed_out = capture([&] { limited.get(); }) != nullptr;
          expect(is_due || !has_timed_out, "NeverEarly: it timed out before its time");
+         expect(!has_timed_out || !promise.set_value(2), "FuturesResolve: what was late goes on");
          expect(trial->stats().queued == 0, "TimersEnd: the timer outlived the result");
        }));
   expect(is_set || promise.future().is_cancelled(),
