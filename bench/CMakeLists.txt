@@ -29,7 +29,7 @@ endforeach()
 
 # The scripts build these themselves. The target is for the lint.
 add_library(scripts_programs OBJECT EXCLUDE_FROM_ALL checker/locks.cpp checker/googletest.cpp
-            checker/pool.cpp compiled/thens.cpp compiled/with_async.cpp)
+            checker/pool.cpp compiled/one_submit.cpp compiled/thens.cpp compiled/with_async.cpp)
 target_link_libraries(scripts_programs PRIVATE ctlpool::ctlpool ctlpool_warnings)
 target_compile_definitions(scripts_programs PRIVATE THENS=1)
 set_target_properties(scripts_programs PROPERTIES UNITY_BUILD OFF)

@@ -25,12 +25,15 @@ def cpu_seconds(source: Path, *flags: str) -> float:
 
 class Compiler:
     name = "compiler"
-    workloads = [f"compile_{what}_{level}" for what in ("first", "then") for level in ("O0", "O2")]
+    workloads = [f"compile_{what}_{level}" for what in ("first", "submit", "then")
+                 for level in ("O0", "O2")]
 
     def sample(self, workload: str) -> Sample:
         _, what, level = workload.split("_")
         if what == "first":
             ours = cpu_seconds(HERE.parent / "docs/examples/first_pool.cpp", f"-{level}")
+        elif what == "submit":
+            ours = cpu_seconds(HERE / "compiled/one_submit.cpp", f"-{level}")
         else:
             one, many = (cpu_seconds(HERE / "compiled/thens.cpp", f"-{level}", f"-DTHENS={count}")
                          for count in (1, 1 + MORE_THENS))

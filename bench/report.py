@@ -102,6 +102,7 @@ def fork_join_goals(samples: Samples) -> Iterator[Goal]:
 def compile_goals(samples: Samples) -> Iterator[Goal]:
     for level in ("O0", "O2"):
         for name, work, most in (("first", "the first program", 1.5),
+                                 ("submit", "a file with one `submit`", 1.5),
                                  ("then", "one more `then`", 0.07)):
             if (workload := f"compile_{name}_{level}") in samples:
                 yield Goal(f"Compiling {work} at -{level}, against a program on `std::async`",

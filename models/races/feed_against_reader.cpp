@@ -63,7 +63,8 @@ void both_leaving() {
   may_end.open();
   for (Gate& one : ended) one.wait();
   fed.add(0);
-  wind_down([&] { fed.group->wait(); });
+  wind_down();
+  fed.group->wait();
   expect(fed.total() == 1, "GroupWaits: a wait left a task behind");
   fed.finish();
 }

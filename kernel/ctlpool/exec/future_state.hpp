@@ -12,7 +12,6 @@
 
 #include "../base/stop.hpp"
 #include "../core/os/compiler.hpp"
-#include "../pool/backlog.hpp"
 #include "future_core.hpp"
 
 namespace ctlpool::detail {
@@ -150,23 +149,15 @@ class FutureTask : public FutureState<Sync, Result> {
       stop_source_;
 };
 
-/// A FIFO cannot let go of one entry, so the entry stays behind as a husk.
-template <class Sync, class Queue>
-CTLPOOL_NOINLINE void leave_husk(LinkTo<Sync, Queue>& link) noexcept {
-  link.visit([](Pool<Sync, Queue>& pool) { Backlog(pool).note_husk(); });
-}
-
-template <class Sync, class Queue, class Result, class Body>
+template <class Sync, class Result, class Body>
 class QueuedTask final : public FutureTask<Sync, Result, Body> {
  public:
   template <class F>
-  QueuedTask(LinkTo<Sync, Queue>& link, F&& body)
+  QueuedTask(PoolLink<Sync>& link, F&& body)
       : FutureTask<Sync, Result, Body>(Ref<PoolLink<Sync>>::to(link), std::forward<F>(body)) {}
 
  private:
-  void leave_queue() noexcept override {
-    leave_husk(static_cast<LinkTo<Sync, Queue>&>(this->link()));
-  }
+  void leave_queue() noexcept override { this->link().take_back(nullptr); }
 };
 
 }  // namespace ctlpool::detail

@@ -71,7 +71,7 @@ class LibraryTask : public FutureCore<Sync> {
     return error;
   }
 
-  void leave_queue() noexcept final { this->link().take_back(entry); }
+  void leave_queue() noexcept final { this->link().take_back(&entry); }
   void destroy_body() noexcept override {}
   void destroy_value() noexcept final {}
   void request_stop() noexcept final {}

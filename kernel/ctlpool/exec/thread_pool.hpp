@@ -87,7 +87,7 @@ class BasicThreadPool
   template <TaskBody F>
   FutureOf<F> submit(Priority priority, F&& body) {
     auto submission = prepare(*pool_, std::forward<F>(body));
-    offer(*pool_, submission, never, nullptr, priority);
+    dispatch_(*pool_, priority, submission.source(), {});
     return std::move(submission.future);
   }
 
@@ -129,8 +129,7 @@ class BasicThreadPool
 
  private:
   template <class F>
-  using StateOf = detail::QueuedTask<Sync, detail::SelectedQueue<Sync, Task>, detail::ResultOf<F>,
-                                     std::decay_t<F>>;
+  using StateOf = detail::QueuedTask<Sync, detail::ResultOf<F>, std::decay_t<F>>;
 
   template <class F>
   static detail::Submission<Sync, detail::ResultOf<F>, StateOf<F>> prepare(Shared& pool, F&& body) {
@@ -138,11 +137,18 @@ class BasicThreadPool
   }
   template <class Submission>
   static void offer(Shared& pool, Submission& submission, TimePoint deadline,
-                    const detail::Awaited* purpose, Priority priority = {}) {
-    // Beside a future's allocation, inlining the move would gain nothing.
-    Submitter(pool, priority)
-        .dispatch(detail::TaskSource(submission.source()), {deadline, purpose});
+                    const detail::Awaited* purpose) {
+    dispatch(pool, {}, submission.source(), {deadline, purpose});
   }
+
+  /// Beside a future's allocation, inlining the move would gain nothing.
+  static void dispatch(Shared& pool, Priority priority, const detail::TaskSource& source,
+                       detail::Patience patience) {
+    Submitter(pool, priority).dispatch(source, patience);
+  }
+
+  /// So that only a file which makes a pool compiles that, and not each one that submits to it.
+  decltype(&dispatch) const dispatch_ = &dispatch;
 };
 
 using ThreadPool = BasicThreadPool<StdSync>;

@@ -134,11 +134,12 @@ class Backlog {
   Pool<Sync, Queue>& pool_;
 };
 
-/// An entry that is not in the overflow is in the queue, or in a worker's hands.
+/// An entry that is not in the overflow is in the queue, or in a worker's hands. A FIFO cannot
+/// let go of one, so it stays behind as a husk.
 template <class Sync, class Queue>
-void LinkTo<Sync, Queue>::take_back(OverflowEntry<Task>& entry) noexcept {
+void LinkTo<Sync, Queue>::take_back(OverflowEntry<Task>* entry) noexcept {
   visit([&](Pool<Sync, Queue>& pool) {
-    if (Backlog(pool).withdraw(entry)) return;
+    if (entry != nullptr && Backlog(pool).withdraw(*entry)) return;
     if constexpr (!Queue::has_delays) Backlog(pool).note_husk();
   });
 }

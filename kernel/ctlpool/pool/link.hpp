@@ -23,8 +23,9 @@ struct PoolLink : RefCounted<Sync> {
     return slot_of_maker_ == &own_slot ? own_slot() : slot_of_maker_();
   }
 
-  /// By whoever has won a task that the pool accepted as `entry`, to give up its place.
-  virtual void take_back(OverflowEntry<Task>& /*entry*/) noexcept {}
+  /// By whoever has won a task that the pool accepted, to give up its place. It has an `entry` if
+  /// it may be in the overflow.
+  virtual void take_back(OverflowEntry<Task>* /*entry*/) noexcept {}
 
   /// Equal for two calls only on one thread.
   [[nodiscard]] const void* thread_identity() const noexcept { return &thread_slot(); }

@@ -51,7 +51,7 @@ class LinkTo final : public PoolLink<Sync> {
     if (is_kept || kept) use(is_kept ? *pool_.read() : *kept);
   }
 
-  void take_back(OverflowEntry<Task>& entry) noexcept override;  // in backlog.hpp
+  void take_back(OverflowEntry<Task>* entry) noexcept override;  // in backlog.hpp
 
   /// Once the pool's threads have been joined.
   void cut() noexcept {
