@@ -116,7 +116,8 @@ class Proof:
                 steps[f"{config.stem}: {action} from state {start} to {end}"] = joined("and", [
                     f"(= mover {thread})", theory.step(action), theory.formula("Inv"),
                     *(f"(= {name} {constants[name].lower()})" for name in self.constants),
-                    is_in(theory.before, found.states[start]), is_in(theory.after, found.states[end])])
+                    is_in(theory.before, found.states[start]),
+                    is_in(theory.after, found.states[end])])
         expect("sat", theory.declared, steps)
         return {step[-1] for step in found.steps}
 
@@ -130,11 +131,13 @@ class Proof:
             if untaken := set(wrong.actions) - taken:
                 raise Failed(f"no configuration takes {', '.join(sorted(untaken))}")
             step = wrong.formula("Inv /\\ Next")
-            expect("sat", wrong.declared, {name: f"(and {step} (not {self.kept_by_a_step(wrong)}))"})
+            breaks = f"(and {step} (not {self.kept_by_a_step(wrong)}))"
+            expect("sat", wrong.declared, {name: breaks})
         return {"counts": {"actions": len(taken), "wrong actions": len(self.spec.faults)}}
 
 
 PROOFS = {
-    "futures": Proof(SUBJECTS["futures"], {"Threads": "Int", "Periodic": "Bool", "Composed": "Bool"}),
+    "futures": Proof(SUBJECTS["futures"],
+                     {"Threads": "Int", "Periodic": "Bool", "Composed": "Bool"}),
     "waits": Proof(SUBJECTS["waits"], {"Threads": "Int", "Followers": "Int"}),
 }

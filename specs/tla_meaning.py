@@ -53,7 +53,8 @@ def either(condition: str, yes: Value, no: Value) -> Value:
         return Function(yes.domain, lambda index: either(condition, yes.at(index), no.at(index)))
     if isinstance(yes, Members):
         return Members([(joined("and", [side, guard]), item) for side, members in
-                        ((condition, yes), (negated(condition), no)) for guard, item in members.items])
+                        ((condition, yes), (negated(condition), no))
+                        for guard, item in members.items])
     return Term(f"(ite {condition} {yes.text} {no.text})", yes.sort)
 
 
@@ -109,7 +110,8 @@ class Meaning:
 
     def __init__(self, module: Module, given: Mapping[str, Value]) -> None:
         self.module = module
-        self.given = {"TRUE": truth("true"), "FALSE": truth("false"), "OTHER": truth("true"), **given}
+        self.given = {"TRUE": truth("true"), "FALSE": truth("false"), "OTHER": truth("true"),
+                      **given}
 
     def formula(self, text: str, **scope: Value) -> str:
         return self.holds(Parser(text).whole(), scope)

@@ -37,7 +37,7 @@ class Parser:
 
     def take(self, text: str = "") -> str:
         if not self.peek() or (text and self.peek() != text):
-            raise Failed(f"expected {text or 'more'} in the TLA+, but found {self.peek() or 'none'}")
+            raise Failed(f"expected {text or 'more'} in the TLA+, not {self.peek() or 'none'}")
         return self.tokens.pop().text
 
     def after(self, text: str) -> Tree:
@@ -93,7 +93,8 @@ class Parser:
             case "IF":
                 return ("IF", self.expression(), self.after("THEN"), self.after("ELSE"))
             case "CASE":
-                return ("CASE", *self.listed(lambda: (self.expression(), self.after("->")), "", "[]"))
+                arms = self.listed(lambda: (self.expression(), self.after("->")), "", "[]")
+                return ("CASE", *arms)
             case "\\A" | "\\E":
                 binders = self.listed(lambda: (self.take(), self.after("\\in")), ":")
                 return (word, binders, self.expression())

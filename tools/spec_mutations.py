@@ -53,7 +53,8 @@ def conjuncts(source: Source, starts: dict[str, list[int]]) -> Iterator[Candidat
     shape = source.shape
     for sign in (operator_before(shape, start) for start in starts["right operand"]):
         neutral = f"{ON} |" if shape[sign] == "&" else f"!{ON} &"
-        yield "without", sign + 2, item_end(shape, sign + 2, "&|,;?"), [(sign + 2, sign + 2, neutral)]
+        start = sign + 2
+        yield "without", start, item_end(shape, start, "&|,;?"), [(start, start, neutral)]
     for sign in (operator_before(shape, start) for start in starts["second operand"]):
         neutral = f"| {ON}" if shape[sign] == "&" else f"& !{ON}"
         yield "without", operand_start(shape, sign), sign, [(sign, sign, neutral)]
@@ -72,7 +73,8 @@ def conjuncts(source: Source, starts: dict[str, list[int]]) -> Iterator[Candidat
 def fates(source: Source) -> Iterator[Candidate]:
     for fate in re.finditer(rf"(?<!== )(?<!!= )({'|'.join(SWAPS)})\b", source.shape):
         for other in SWAPS[fate[0]]:
-            yield (f"{other} for", *fate.span(), [(fate.start(), fate.start(), f"{ON} ? {other} : ")])
+            yield (f"{other} for", *fate.span(),
+                   [(fate.start(), fate.start(), f"{ON} ? {other} : ")])
 
 
 def steps(source: Source) -> Iterator[Candidate]:
@@ -104,5 +106,6 @@ def spec_mutations(specs: Path, files: list[Path], unit: Path) -> Iterator[Mutat
             code = " ".join(source.text[start:end].split())
             kind = f"{function_at(source.shape, start)} {kind}"
             repeats[kind + code] += 1
-            yield Mutation(file.relative_to(specs).as_posix(), source.shape.count("\n", 0, start) + 1,
+            yield Mutation(file.relative_to(specs).as_posix(),
+                           source.shape.count("\n", 0, start) + 1,
                            kind, code, repeats[kind + code], tuple(edits))

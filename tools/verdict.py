@@ -17,7 +17,7 @@ MOST_LINES = 4  # of one failure
 # Promises that something will happen. The proofs show only that nothing is left undone at rest.
 AT_REST = ("NoStranding", "GrowsFirst", "Terminates", "FuturesResolve", "Watched", "TimersEnd",
            "FindsRoom", "SeesIdle", "ToldOnce", "WaitEnds")
-LEGEND = "At rest: true whenever nothing more can happen. That the pool comes to rest is not proved."
+LEGEND = "At rest: true whenever nothing more can happen. That rest is reached is not proved."
 
 
 def of_kind(kind: str, checks: list[Check]) -> list[Check]:
