@@ -66,6 +66,26 @@ TEST_CASE("A loop that was short is shared after one slow iteration", "[sharing]
   CHECK(alone == 1);
 }
 
+TEST_CASE("A loop is shared sooner right after its last time, and covers its range once",
+          "[sharing]") {
+  ControlledPool pool(presets::fixed(2));
+  const auto is_shared = [&](Duration pause, Duration length) {
+    ControlledSync::advance(pause);
+    std::vector<int> visits(1001);
+    const auto before = pool.stats().submitted;
+    parallel_for(pool, std::size_t{0}, visits.size(), Iteration([&](std::size_t at) {
+                   if (at == 0) ControlledSync::advance(length);
+                   ++visits[at];
+                 }));
+    CHECK(visits == std::vector<int>(1001, 1));
+    return pool.stats().submitted != before;
+  };
+  (void)is_shared(1ms, 10us);
+  CHECK_FALSE(is_shared(1ms, 10us));
+  CHECK(is_shared(0us, 50us));
+  CHECK(is_shared(1ms, 50us));
+}
+
 TEST_CASE("A loop takes a thread for each CPU, within the pool's sizes", "[sharing]") {
   const std::size_t cpus = detail::os::affinity_cpus();
   const auto threads = [](std::size_t core, std::size_t max, bool is_on_worker) {

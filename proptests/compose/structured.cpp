@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // Awaiting a group, tuples of futures, time-outs, shared results, and what a continuation may take.
+#include <array>
 #include <atomic>
 #include <ctlpool/compose.hpp>
 #include <memory>
@@ -8,6 +9,7 @@
 #include <tuple>
 #include <variant>
 
+#include "support/allocations.hpp"
 #include "support/any_pool.hpp"
 #include "support/child.hpp"
 
@@ -78,8 +80,14 @@ TEST_CASE("A join outlives its group, and is no way to wait for oneself", "[stru
   CHECK_NOTHROW(joined.get());
 
   TaskGroup group(pool);
-  group.run(GENERATE(false, true) ? Action([&] { (void)group.join(); })
-                                  : Action([&] { joined.get(); }));
+  const Action in_inner_group = [&] {
+    TaskGroup inner(pool);
+    inner.run(Action([&] { joined.get(); }));
+    inner.wait();
+  };
+  const std::array ways{Action([&] { (void)group.join(); }), Action([&] { joined.get(); }),
+                        in_inner_group};
+  group.run(ways.at(GENERATE(0U, 1U, 2U)));
   joined = group.join();
   gate.open();
   CHECK_THROWS_WITH(joined.get(), ContainsSubstring("deadlock"));
@@ -105,6 +113,49 @@ TEST_CASE("join covers a task that another thread is running inside run()", "[st
   gate.open();
   CHECK_THROWS_WITH(joined.get(), "inside");
   maker.get();
+}
+
+TEST_CASE("A join that cannot start its thread says so, and leaves the group whole",
+          "[structured]") {
+  const ChildEnding ending = run_in_child([] {
+    ThreadPool pool({.core_size = 1});
+    std::optional<TaskGroup> group;
+    Gate gate;
+    const Future<void> maker = pool.submit(Action([&] {
+      TaskGroup others(pool);
+      for (int posted = 0; posted < 2; ++posted) others.run(Action(nothing));
+      group.emplace(pool).run(gate.task());
+    }));
+    gate.await_arrivals(1);
+    set_default_stack_size(SIZE_MAX / 4);
+    const std::exception_ptr error = detail::capture([&] { (void)group->join(); });
+    gate.open();
+    maker.get();
+    group->wait();
+    if (error) std::rethrow_exception(error);
+  });
+  CHECK_THAT(ending.errors, ContainsSubstring("join() could not start a thread"));
+}
+
+TEST_CASE("Without memory a join throws or fails, and never stays pending", "[structured]") {
+  ThreadPool pool({.core_size = 1});
+  Gate gate;
+  gate.occupy(pool);
+  TaskGroup group(pool);
+  group.run(Action(nothing));
+  for (std::size_t successes = 0;; ++successes) {
+    Future<void> joined;
+    {
+      const FailingAllocation shortage(successes, Shortage::lasting);
+      (void)detail::capture([&] { joined = group.join(); });
+      if (!shortage.has_struck()) break;
+    }
+    if (!joined.valid()) continue;
+    REQUIRE(joined.is_done());
+    CHECK_THROWS_AS(joined.get(), std::bad_alloc);
+  }
+  gate.open();
+  CHECK_NOTHROW(group.wait());
 }
 
 TEST_CASE("when_all of different types has a tuple, or the first error", "[structured]") {

@@ -343,8 +343,8 @@ TEST_CASE("The destructor asks a running periodic task to stop, and no other", "
 }
 
 TEST_CASE("A fixed-rate task that overruns takes turns with the other timers", "[timers]") {
-  ControlledTimers pool(presets::single_thread());
   std::atomic<int> runs{0};
+  ControlledTimers pool(presets::single_thread());
   const auto other = pool.schedule(300ms, [&] { return runs.load(); });
   const Handle series = pool.schedule_at_fixed_rate(0s, 1ms, Action([&] {
                                                       ++runs;
