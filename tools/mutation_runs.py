@@ -60,8 +60,15 @@ class Test:
     seconds: float = 0  # of CPU, with no mutation
     touches: set[int] = field(default_factory=set)
 
+    def uses_checker(self) -> bool:
+        return self.name.startswith(("check.", "weak."))
+
     def cost(self, mutant: str) -> float:
         """A property's file has many scenarios to a model's one, but sees no weak order."""
+        if self.name.startswith("weak."):
+            return 0 if ": relaxed: " in mutant else math.inf
+        if self.uses_checker():
+            return 1 + self.seconds
         if not self.name.startswith("property."):
             return self.seconds
         return math.inf if ": relaxed: " in mutant else self.seconds / 20
@@ -101,8 +108,11 @@ class Test:
         return outcome, usage.ru_utime + usage.ru_stime
 
     def measure(self) -> dict[str, Any]:
+        """A program that writes a log slows the checker down a hundredfold, and stops its search
+        of RC11. So its tests are taken to reach every mutant."""
         with tempfile.NamedTemporaryFile("r") as log:
-            outcome, seconds = self.run(UNMUTATED_CPU_SECONDS, CTLPOOL_TOUCHED=log.name)
+            variables = {} if self.uses_checker() else {"CTLPOOL_TOUCHED": log.name}
+            outcome, seconds = self.run(UNMUTATED_CPU_SECONDS, **variables)
             if outcome != "passes":
                 sys.exit(f"{self.name} {outcome} with no mutation switched on")
             return {"seconds": seconds, "touches": sorted(set(map(int, log)))}
@@ -124,8 +134,8 @@ class Test:
 
 
 def tests_in(build_folder: Path) -> Iterator[Test]:
-    listing = subprocess.check_output(["ctest", "--show-only=json-v1", "-L", LABELS, "-LE", "deep"],
-                                      cwd=build_folder)
+    listing = subprocess.check_output(["ctest", "--show-only=json-v1", "-L", LABELS, "-LE", "deep",
+                                       "-E", "weak.genmc"], cwd=build_folder)
     for test in json.loads(listing)["tests"]:
         properties = {it["name"]: it["value"] for it in test["properties"]}
         command = test["command"]
@@ -168,7 +178,7 @@ class Journal:
     def catcher(self, mutant: str, number: int, tests: list[Test], budget: float) -> str | None:
         """A test that catches the mutant. The last that did goes first."""
         last = self.catchers.get(mutant)
-        reaching = sorted((test for test in tests if number in test.touches),
+        reaching = sorted((it for it in tests if number in it.touches or it.uses_checker()),
                           key=lambda test: (test.name != last, test.cost(mutant)))
         for test in reaching:
             if test.seconds > budget:

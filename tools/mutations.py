@@ -97,8 +97,9 @@ def candidates(source: Source,
                [(start, start, f"if ({ON}) {{}} else ")])
     for start in starts["statement"]:
         _, end = source.span_from(start, ";")
-        yield "dropped", start, end, [(start, start, f"{ON} ? void() : void(("),
-                                      (end - 1, end - 1, "))")]
+        # Not `?:`, on which clang 14 crashes if the statement does nothing.
+        yield "dropped", start, end, [(start, start, f"void({ON} || (void(("),
+                                      (end - 1, end - 1, ")), true))")]
     for right in starts["compared"]:
         end = len(shape[:right].rstrip("( \t\r\n"))
         takes_equal = shape[end - 1] == "="

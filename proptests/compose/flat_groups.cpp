@@ -120,4 +120,16 @@ TEST_CASE("With no thread to be had, a flat group's maker runs its tasks", "[fla
   CHECK(*flat.runs == 1030);
 }
 
+TEST_CASE("A cancelled flat group has destroyed its tasks, whichever thread waits",
+          "[flat_groups]") {
+  ThreadPool pool({.core_size = 1});
+  Gate gate;
+  gate.occupy(pool);
+  Flat flat(pool);
+  flat.fill();
+  flat.group.cancel();
+  std::thread([&] { flat.group.wait(); }).join();
+  CHECK((*flat.runs == 0 && flat.runs.use_count() == 1));
+}
+
 }  // namespace test::flat_groups

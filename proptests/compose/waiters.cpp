@@ -208,4 +208,44 @@ TEST_CASE("The only worker runs the timers of a composed future as each comes du
   CHECK(journal.lines() == Lines{"soon", "late"});
 }
 
+TEST_CASE("The only worker may not wait for a continuation that it may not run", "[waiters]") {
+  ThreadPool pool({.core_size = 1, .run_awaited_tasks = false});
+  const Future<int> done = pool.submit(Body([] { return 1; }));
+  done.wait();
+  const Future<int> waiter =
+      pool.submit(Body([&] { return done.then(pool, Step(std::negate())).get(); }));
+  REQUIRE(waiter.wait_for(patience));
+  CHECK_THROWS_WITH(waiter.get(), ContainsSubstring("deadlock"));
+}
+
+TEST_CASE("A waiter finds in one pass that a race's input is needed after all", "[waiters]") {
+  ThreadPool pool({.core_size = 1});
+  const Future<int> waiter = pool.submit(Body([&] {
+    Promise<void> rival;
+    Future<void> top = pool.submit(Action(nothing));
+    for (int rung = 0; rung < 60; ++rung) top = when_all(std::vector{top, top});
+    const Future<std::size_t> race = when_any(std::vector{top, rival.future()});
+    when_all(race, when_all(std::vector{top})).wait();
+    return static_cast<int>(race.get());
+  }));
+  REQUIRE(waiter.wait_for(patience));
+  CHECK(waiter.get() == 0);
+}
+
+TEST_CASE("A waiter outside a full pool wakes for a task that only it can run", "[waiters]") {
+  ControlledPool pool({.core_size = 1, .queue = Queue::bounded(1)});
+  BasicTaskGroup<ControlledSync> group(pool);
+  Gate gate;
+  group.run(gate.task());
+  gate.await_arrivals(1);
+  pool.execute(Action(nothing));
+  Caller waiter([&] { group.wait(); });
+  CHECK(has_waiters(1));
+  std::atomic<bool> has_run{false};
+  group.run([&](const std::stop_token& /*stop*/) { has_run = true; });
+  CHECK(eventually([&] { return has_run.load(); }));
+  gate.open();
+  waiter.join();
+}
+
 }  // namespace test::waiters

@@ -2,6 +2,7 @@
 // ScheduledPool, on a clock that the tests move.
 #include <rapidcheck.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstddef>
@@ -352,6 +353,34 @@ TEST_CASE("A fixed-rate task that overruns takes turns with the other timers", "
                                                     }));
   CHECK(other.get() <= 7);
   series.cancel();
+}
+
+TEST_CASE("Timers keep their order when one with much earlier neighbours is cancelled",
+          "[timers]") {
+  std::vector<int> order;
+  std::vector<Handle> timers;
+  ControlledTimers pool(presets::single_thread());
+  // Each stays where it is put in the heap of eight children. The first branch is the latest.
+  for (int place = 0; place <= 138; ++place) {
+    int branch = place;
+    while (branch > 8) branch = (branch - 1) / 8;
+    const int due = 1 + place + (branch == 1 || place == 138 ? 1000 : 0);
+    timers.push_back(pool.schedule(due * 1ms, Action([&order, due] { order.push_back(due); })));
+  }
+  timers[16].cancel();
+  pass(pool, 2s);
+  CHECK((order.size() == 138 && std::is_sorted(order.begin(), order.end())));
+}
+
+TEST_CASE("A periodic task that returns a future keeps its captures", "[timers]") {
+  std::atomic<int> runs{0};
+  ControlledTimers pool(presets::single_thread());
+  pool.schedule_at_fixed_rate(1s, 1s, [count = std::make_shared<Action>(counts(runs))]() mutable {
+    if (count) (*count)();
+    return Handle();
+  });
+  pass(pool, 3s);
+  CHECK(runs == 3);
 }
 
 }  // namespace test::timers
