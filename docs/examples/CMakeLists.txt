@@ -8,6 +8,9 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 function(add_example name expected_output)
   add_executable(example_${name} ${name}.cpp)
   target_link_libraries(example_${name} PRIVATE ctlpool::ctlpool ctlpool_warnings ctlpool_asan ${ARGN})
+  # These checks of every pointer are half the compile time, and the properties have them.
+  set_source_files_properties(${name}.cpp PROPERTIES COMPILE_OPTIONS
+                              -fno-sanitize=null,alignment,vptr,pointer-overflow)
   # PASS_REGULAR_EXPRESSION ignores the exit code, so the shell prints it.
   add_test(NAME example.${name} COMMAND sh -c "\"$0\"; echo exit $?" $<TARGET_FILE:example_${name}>)
   set_tests_properties(example.${name} PROPERTIES LABELS example TIMEOUT 120

@@ -49,12 +49,13 @@ def reaches(header: Path, target: Path) -> bool:
 
 class Headers(Trial):
     def test_each_header_alone(self) -> None:
-        # Most of the time goes into the standard headers of sync.hpp. They are parsed once, and
-        # given only to headers that include sync.hpp anyway.
-        sync = KERNEL / "ctlpool/core/sync.hpp"
-        text = "".join(header.read_text() for header in HEADERS if reaches(sync, header))
-        self.write("standard.hpp", "".join(re.findall(r"#include <\w+>\n", text)))
-        self.compile("-x", "c++-header", "standard.hpp", "-o", "standard.hpp.gch")
+        # Most of the time goes into a few large headers. Each is parsed once, and given only to
+        # headers that include it anyway.
+        bases = [KERNEL / "ctlpool" / name for name in
+                 ("exec/thread_pool.hpp", "exec/waitable.hpp", "pool/pool.hpp", "core/sync.hpp")]
+        for base in bases:
+            self.write(base.name, f"#include <{base.relative_to(KERNEL)}>\n")
+            self.compile(f"-I{KERNEL}", "-x", "c++-header", base.name, "-o", f"{base.name}.gch")
 
         for header in HEADERS:
             with self.subTest(header.name):
@@ -63,7 +64,7 @@ class Headers(Trial):
                 if layer_of(header) in ("core", "os"):
                     flags = ["-fno-exceptions", "-fno-rtti"]
                 else:
-                    flags = ["-include", "standard.hpp"] if reaches(header, sync) else []
+                    flags = [f"-include{base.name}" for base in bases if reaches(header, base)][:1]
                 self.compile("-fsyntax-only", *flags, f"-I{KERNEL}", "alone.cpp")
 
     def test_portable_spelling(self) -> None:
