@@ -93,18 +93,23 @@ TEST_CASE("A join outlives its group, and is no way to wait for oneself", "[stru
   CHECK_THROWS_WITH(joined.get(), ContainsSubstring("deadlock"));
 }
 
+/// Has the only worker make `group`, and run `task` inside run(): it has posted enough already.
+Future<void> run_by_maker(ThreadPool& pool, std::optional<TaskGroup>& group, const Action& task) {
+  return pool.submit(Action([&pool, &group, task] {
+    TaskGroup others(pool);
+    for (int posted = 0; posted < 2; ++posted) others.run(Action(nothing));
+    group.emplace(pool).run(task);
+  }));
+}
+
 TEST_CASE("join covers a task that another thread is running inside run()", "[structured]") {
   ThreadPool pool({.core_size = 1});
   std::optional<TaskGroup> group;
   Gate gate;
-  const Future<void> maker = pool.submit(Action([&] {
-    TaskGroup others(pool);
-    for (int posted = 0; posted < 2; ++posted) others.run(Action(nothing));
-    group.emplace(pool).run(Action([&] {
-      gate.task()();
-      throw std::runtime_error("inside");
-    }));
-  }));
+  const Future<void> maker = run_by_maker(pool, group, [&] {
+    gate.task()();
+    throw std::runtime_error("inside");
+  });
   gate.await_arrivals(1);
   const ChildEnding forked = run_in_child([&] { (void)group->join(); });
   CHECK_THAT(forked.errors, ContainsSubstring("fork"));
@@ -121,11 +126,7 @@ TEST_CASE("A join that cannot start its thread says so, and leaves the group who
     ThreadPool pool({.core_size = 1});
     std::optional<TaskGroup> group;
     Gate gate;
-    const Future<void> maker = pool.submit(Action([&] {
-      TaskGroup others(pool);
-      for (int posted = 0; posted < 2; ++posted) others.run(Action(nothing));
-      group.emplace(pool).run(gate.task());
-    }));
+    const Future<void> maker = run_by_maker(pool, group, gate.task());
     gate.await_arrivals(1);
     set_default_stack_size(SIZE_MAX / 4);
     const std::exception_ptr error = detail::capture([&] { (void)group->join(); });
